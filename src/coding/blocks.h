@@ -1,0 +1,30 @@
+/* What all coders share: blocks of signals spread over threads, their correlations with the unit
+ * atoms, and the gathering of each signal's code into one sparse matrix. */
+#ifndef DT_CODING_BLOCKS_H
+#define DT_CODING_BLOCKS_H
+
+#include "coding/dictionary.h"
+
+/* One signal's turn. Arrays of numbers have the dictionary's type. */
+typedef struct dt_coding_task {
+  int64_t column;
+  const void *signal;
+  void *correlations; /* with the unit atoms; may be overwritten */
+  void *work;         /* this thread's own, aligned */
+  int32_t *indices;   /* receive the code over the unit atoms, in any order */
+  void *values;
+} dt_coding_task;
+
+typedef struct dt_coder {
+  /* Returns the number of atoms used. `cost` must not be finite if the signal is not. */
+  int64_t (*code)(const void *settings, const dt_coding_task *task, double *cost);
+  const void *settings;
+  int64_t max_atoms, work_bytes;
+} dt_coder;
+
+/* Codes every signal. `codes` is made in working memory; `costs` has one entry for each signal. */
+dt_status dt_code_signals(dt_context *context, const dt_dictionary *dictionary,
+                          const dt_matrix *signals, const dt_coder *coder, dt_sparse *codes,
+                          const dt_matrix *costs);
+
+#endif

@@ -1,0 +1,99 @@
+#include "core/arrange.h"
+
+#include <math.h>
+#include <string.h>
+
+dt_status dt_select_indices(dt_context *context, const dt_matrix *indices, int64_t length,
+                            const char *side, dt_selection *selection) {
+  int64_t *list;
+  DT_ALLOC(context, list, dt_count(indices));
+  for (int64_t k = 0; k < dt_count(indices); k++) {
+    double index = dt_get(indices, k);
+    if (index != floor(index)) {
+      return DT_FAIL(context, DT_INVALID, "%s %g is not a whole number", side, index);
+    }
+    if (index < 1 || index > (double)length) {
+      return DT_FAIL(context, DT_INVALID, "%s %.0f is out of range 1..%" PRId64 "%s", side, index,
+                     length, index == 0 ? " (indices start at 1)" : "");
+    }
+    list[k] = (int64_t)index - 1;
+  }
+  *selection = (dt_selection){.count = dt_count(indices), .list = list};
+  return DT_OK;
+}
+
+dt_status dt_select_mask(dt_context *context, const dt_matrix *mask, dt_selection *selection) {
+  int64_t count = 0, *list;
+  for (int64_t k = 0; k < dt_count(mask); k++) count += dt_get(mask, k) != 0;
+  DT_ALLOC(context, list, count);
+  *selection = (dt_selection){.count = count, .list = list};
+  for (int64_t k = 0; k < dt_count(mask); k++) {
+    if (dt_get(mask, k) != 0) *list++ = k;
+  }
+  return DT_OK;
+}
+
+/* Constant sizes let memcpy compile to one move. */
+static inline void move_entry(void *target, int64_t to, const void *source, int64_t from,
+                              size_t size) {
+  if (size == 4) {
+    memcpy((char *)target + 4 * to, (const char *)source + 4 * from, 4);
+  } else {
+    memcpy((char *)target + 8 * to, (const char *)source + 8 * from, 8);
+  }
+}
+
+static bool is_long_run(const dt_selection *selection) {
+  return !selection->list && selection->step == 1 && selection->count > 4;
+}
+
+dt_status dt_gather(dt_context *context, const dt_matrix *matrix, const dt_selection *rows,
+                    const dt_selection *cols, const dt_matrix *result) {
+  size_t size = dt_type_size(matrix->type);
+  for (int64_t j = 0; j < cols->count; j++) {
+    DT_TRY(dt_poll(context));
+    const char *source = dt_column(matrix, dt_selected(cols, j));
+    void *target = dt_entry(result, j * rows->count);
+    if (is_long_run(rows)) {
+      memcpy(target, source + rows->first * size, rows->count * size);
+      continue;
+    }
+    for (int64_t i = 0; i < rows->count; i++) {
+      move_entry(target, i, source, dt_selected(rows, i), size);
+    }
+  }
+  return DT_OK;
+}
+
+void dt_scatter(const dt_matrix *values, const dt_selection *rows, const dt_selection *cols,
+                const dt_matrix *matrix) {
+  size_t size = dt_type_size(matrix->type);
+  for (int64_t j = 0; j < cols->count; j++) {
+    const void *source = dt_column(values, values->cols == 1 ? 0 : j);
+    char *target = dt_column(matrix, dt_selected(cols, j));
+    if (is_long_run(rows) && values->rows == rows->count) {
+      memcpy(target + rows->first * size, source, rows->count * size);
+      continue;
+    }
+    for (int64_t i = 0; i < rows->count; i++) {
+      move_entry(target, dt_selected(rows, i), source, values->rows == 1 ? 0 : i, size);
+    }
+  }
+}
+
+dt_status dt_transpose(dt_context *context, const dt_matrix *matrix, const dt_matrix *result) {
+  enum { TILE = 32 };
+  const int64_t rows = matrix->rows, cols = matrix->cols;
+  const size_t size = dt_type_size(matrix->type);
+  const void *source = matrix->data;
+  void *target = result->data;
+  for (int64_t left = 0; left < cols; left += TILE) {
+    for (int64_t i = 0; i < rows; i++) {
+      if (i % DT_CHUNK == 0) DT_TRY(dt_poll(context));
+      for (int64_t j = left; j < dt_min(left + TILE, cols); j++) {
+        move_entry(target, j + i * cols, source, i + j * rows, size);
+      }
+    }
+  }
+  return DT_OK;
+}

@@ -1,0 +1,143 @@
+#include "core/elementwise.h"
+
+#include <math.h>
+
+dt_type dt_unary_type(dt_unary function, dt_type type) {
+  if (dt_unary_is_test(function)) return DT_I32;
+  return function >= DT_SQRT ? dt_real_type(type) : type;
+}
+
+dt_type dt_binary_type(dt_binary function, dt_type a, dt_type b) {
+  if (dt_binary_is_test(function)) return DT_I32;
+  return function >= DT_DIVIDE ? dt_real_type(dt_common_type(a, b)) : dt_common_type(a, b);
+}
+
+static bool sides_fit(int64_t a, int64_t b) { return a == b || a == 1 || b == 1; }
+
+dt_status dt_broadcast(dt_context *context, const dt_matrix *a, const dt_matrix *b,
+                       dt_matrix *shape) {
+  if (!sides_fit(a->rows, b->rows) || !sides_fit(a->cols, b->cols)) {
+    bool turned = sides_fit(a->rows, b->cols) && sides_fit(a->cols, b->rows);
+    return DT_FAIL(context, DT_INVALID, "shapes " DT_SHAPE " and " DT_SHAPE " do not match%s",
+                   DT_SHAPE_OF(a), DT_SHAPE_OF(b), turned ? "; :t() on one would fit" : "");
+  }
+  shape->rows = a->rows == 1 ? b->rows : a->rows;
+  shape->cols = a->cols == 1 ? b->cols : a->cols;
+  return DT_OK;
+}
+
+void dt_load_stretched(const dt_matrix *matrix, const dt_matrix *shape, int64_t first,
+                       int64_t count, double *values) {
+  if (dt_count(matrix) == dt_count(shape)) {
+    dt_load(matrix, first, count, values);
+    return;
+  }
+  const dt_matrix source = *matrix;
+  int64_t rows = dt_count(matrix) == 1 ? dt_count(shape) : shape->rows;
+  int64_t i = first % rows;
+  for (int64_t k = 0, j = first / rows; k < count; i = 0, j++) {
+    int64_t run = dt_min(rows - i, count - k);
+    if (source.rows == 1) {
+      double value = dt_get(&source, j);
+      for (int64_t r = 0; r < run; r++) values[k + r] = value;
+    } else {
+      for (int64_t r = 0; r < run; r++) values[k + r] = dt_get(&source, i + r);
+    }
+    k += run;
+  }
+}
+
+#define EACH(expression)                                                                           \
+  for (int64_t k = 0; k < count; k++) {                                                            \
+    double x = values[k];                                                                          \
+    values[k] = (expression);                                                                      \
+  }                                                                                                \
+  break
+
+static void map_chunk(dt_unary function, double *values, int64_t count) {
+  switch (function) {
+  case DT_NEGATE: EACH(-x);
+  case DT_ABS: EACH(fabs(x));
+  case DT_SIGN: EACH(x > 0 ? 1 : (x < 0 ? -1 : x));
+  case DT_FLOOR: EACH(floor(x));
+  case DT_CEIL: EACH(ceil(x));
+  case DT_ROUND: EACH(round(x));
+  case DT_SQRT: EACH(sqrt(x));
+  case DT_EXP: EACH(exp(x));
+  case DT_LOG: EACH(log(x));
+  case DT_SIN: EACH(sin(x));
+  case DT_COS: EACH(cos(x));
+  case DT_TANH: EACH(tanh(x));
+  case DT_NOT: EACH(x == 0);
+  case DT_IS_NAN: EACH(isnan(x) != 0);
+  case DT_IS_FINITE: EACH(isfinite(x) != 0);
+  }
+}
+
+static void combine_chunk(dt_binary function, double *restrict values, const double *restrict y,
+                          int64_t count) {
+  switch (function) {
+  case DT_ADD: EACH(x + y[k]);
+  case DT_SUBTRACT: EACH(x - y[k]);
+  case DT_MULTIPLY: EACH(x * y[k]);
+  case DT_MINIMUM: EACH(x < y[k] || isnan(x) ? x : y[k]);
+  case DT_MAXIMUM: EACH(x > y[k] || isnan(x) ? x : y[k]);
+  case DT_MODULO: EACH(x - floor(x / y[k]) * y[k]);
+  case DT_DIVIDE: EACH(x / y[k]);
+  case DT_POWER: EACH(y[k] == 2 ? x * x : pow(x, y[k]));
+  case DT_EQUAL: EACH(x == y[k]);
+  case DT_NOT_EQUAL: EACH(x != y[k]);
+  case DT_LESS: EACH(x < y[k]);
+  case DT_LESS_EQUAL: EACH(x <= y[k]);
+  case DT_GREATER: EACH(x > y[k]);
+  case DT_GREATER_EQUAL: EACH(x >= y[k]);
+  case DT_AND: EACH(x != 0 && y[k] != 0);
+  case DT_OR: EACH(x != 0 || y[k] != 0);
+  }
+}
+
+static dt_status store_chunk(dt_context *context, const dt_matrix *result, int64_t first,
+                             int64_t count, const double *values) {
+  DT_TRY(dt_check_range(context, result->type, values, count));
+  dt_store(result, first, count, values);
+  return dt_poll(context);
+}
+
+dt_status dt_map(dt_context *context, dt_unary function, const dt_matrix *matrix,
+                 const dt_matrix *result) {
+  double values[DT_CHUNK];
+  for (int64_t first = 0; first < dt_count(result); first += DT_CHUNK) {
+    int64_t count = dt_min(DT_CHUNK, dt_count(result) - first);
+    dt_load(matrix, first, count, values);
+    map_chunk(function, values, count);
+    DT_TRY(store_chunk(context, result, first, count, values));
+  }
+  return DT_OK;
+}
+
+dt_status dt_combine(dt_context *context, dt_binary function, const dt_matrix *a,
+                     const dt_matrix *b, const dt_matrix *result) {
+  double left[DT_CHUNK], right[DT_CHUNK];
+  for (int64_t first = 0; first < dt_count(result); first += DT_CHUNK) {
+    int64_t count = dt_min(DT_CHUNK, dt_count(result) - first);
+    dt_load_stretched(a, result, first, count, left);
+    dt_load_stretched(b, result, first, count, right);
+    combine_chunk(function, left, right, count);
+    DT_TRY(store_chunk(context, result, first, count, left));
+  }
+  return DT_OK;
+}
+
+dt_status dt_where(dt_context *context, const dt_matrix *condition, const dt_matrix *yes,
+                   const dt_matrix *no, const dt_matrix *result) {
+  double tests[DT_CHUNK], values[DT_CHUNK], others[DT_CHUNK];
+  for (int64_t first = 0; first < dt_count(result); first += DT_CHUNK) {
+    int64_t count = dt_min(DT_CHUNK, dt_count(result) - first);
+    dt_load_stretched(condition, result, first, count, tests);
+    dt_load_stretched(yes, result, first, count, values);
+    dt_load_stretched(no, result, first, count, others);
+    for (int64_t k = 0; k < count; k++) values[k] = tests[k] != 0 ? values[k] : others[k];
+    DT_TRY(store_chunk(context, result, first, count, values));
+  }
+  return DT_OK;
+}

@@ -1,0 +1,61 @@
+#include "kernels/kernels.h"
+
+#include <string.h>
+
+#define DECLARE_REAL(variant)                                                                      \
+  dt_correlate_kernel dt_correlate_##variant;                                                      \
+  dt_pursue_kernel dt_pursue_##variant;                                                            \
+  dt_residual_kernel dt_residual_##variant;                                                        \
+  dt_accumulate_kernel dt_accumulate_##variant;                                                    \
+  dt_exchange_kernel dt_exchange_##variant
+
+#define REAL_TABLE(variant)                                                                        \
+  {                                                                                                \
+    dt_correlate_##variant, dt_pursue_##variant, dt_residual_##variant, dt_accumulate_##variant,   \
+        dt_exchange_##variant                                                                      \
+  }
+
+#define DEFINE_SET(set, test)                                                                      \
+  DECLARE_REAL(set##_f32);                                                                         \
+  DECLARE_REAL(set##_f64);                                                                         \
+  dt_orient_kernel dt_orient_##set##_f32;                                                          \
+  dt_pool_kernel dt_pool_##set##_f32;                                                              \
+  dt_describe_kernel dt_describe_##set##_f32;                                                      \
+  static bool supports_##set(void) { return test; }                                                \
+  static const dt_kernels set##_kernels = {#set,                                                   \
+                                           supports_##set,                                         \
+                                           {REAL_TABLE(set##_f32), REAL_TABLE(set##_f64)},         \
+                                           dt_orient_##set##_f32,                                  \
+                                           dt_pool_##set##_f32,                                    \
+                                           dt_describe_##set##_f32}
+
+DEFINE_SET(portable, true);
+
+#ifdef __x86_64__
+DEFINE_SET(avx2, __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"));
+DEFINE_SET(avx512, __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+                       __builtin_cpu_supports("avx512vl"));
+static const dt_kernels *const sets[] = {&avx512_kernels, &avx2_kernels, &portable_kernels, NULL};
+#else
+static const dt_kernels *const sets[] = {&portable_kernels, NULL};
+#endif
+
+const dt_kernels *dt_supported_kernels(int rank) {
+  for (const dt_kernels *const *set = sets; *set; set++) {
+    if ((*set)->supported() && rank-- == 0) return *set;
+  }
+  return NULL;
+}
+
+dt_status dt_choose_kernels(dt_context *context, const char *name) {
+  for (const dt_kernels *const *set = sets; *set; set++) {
+    if (name && strcmp(name, (*set)->name) != 0) continue;
+    if ((*set)->supported()) {
+      context->kernels = *set;
+      return DT_OK;
+    }
+    if (name) return DT_FAIL(context, DT_INVALID, "this processor cannot run the %s kernels", name);
+  }
+  return DT_FAIL(context, DT_INVALID, "no kernels are called '%s': use avx512, avx2 or portable",
+                 name);
+}

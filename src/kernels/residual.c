@@ -1,0 +1,45 @@
+/* Work on one signal's residual. */
+#include "kernels/vector.h"
+
+double KERNEL(residual)(const void *atoms, int64_t length, const int32_t *indices,
+                        const void *values, int64_t count, const void *signal, void *residual) {
+  const real *columns = atoms, *code = values, *x = signal;
+  real *e = residual;
+  vector squares = splat(0);
+  int64_t i = 0;
+  for (; i + LANES <= length; i += LANES) {
+    vector rest = load(x + i);
+    for (int64_t k = 0; k < count; k++) rest -= code[k] * load(columns + indices[k] * length + i);
+    store(e + i, rest);
+    squares += rest * rest;
+  }
+  real sum = sum_lanes(squares);
+  for (; i < length; i++) {
+    real rest = x[i];
+    for (int64_t k = 0; k < count; k++) rest -= code[k] * columns[indices[k] * length + i];
+    e[i] = rest;
+    sum += rest * rest;
+  }
+  return sum;
+}
+
+void KERNEL(accumulate)(double *sum, double scale, const void *x, int64_t length) {
+#pragma omp simd
+  for (int64_t i = 0; i < length; i++) sum[i] += scale * ((const real *)x)[i];
+}
+
+double KERNEL(exchange)(void *residual, const void *old_atom, double value, const void *new_atom,
+                        int64_t length) {
+  const real *old = old_atom, *fresh = new_atom, given = (real)value;
+  real *e = residual;
+  vector products = splat(0);
+  int64_t i = 0;
+  for (; i + LANES <= length; i += LANES) {
+    products += (load(e + i) + given * load(old + i)) * load(fresh + i);
+  }
+  real taken = sum_lanes(products);
+  for (; i < length; i++) taken += (e[i] + given * old[i]) * fresh[i];
+#pragma omp simd
+  for (int64_t k = 0; k < length; k++) e[k] += given * old[k] - taken * fresh[k];
+  return taken;
+}

@@ -1,0 +1,104 @@
+/* The number type and the vector of one compilation of the kernels. The build defines VARIANT,
+ * such as avx2_f32, and REAL_BYTES. */
+#ifndef DT_KERNELS_VECTOR_H
+#define DT_KERNELS_VECTOR_H
+
+#include "kernels/kernels.h"
+
+#include <float.h>
+#include <string.h>
+#include <tgmath.h>
+
+#define PASTE(a, b) a##b
+#define JOIN(a, b) PASTE(a, b)
+#define KERNEL(name) JOIN(dt_##name##_, VARIANT)
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 16")
+
+#if REAL_BYTES == 4
+typedef float real;
+#define EPSILON FLT_EPSILON
+#define PACKED(name) name##_ps
+#else
+typedef double real;
+#define EPSILON DBL_EPSILON
+#define PACKED(name) name##_pd
+#endif
+
+#if defined __AVX512F__
+#define VECTOR_BYTES 64
+#elif defined __AVX2__
+#define VECTOR_BYTES 32
+#else
+#define VECTOR_BYTES 16
+#endif
+
+typedef real vector __attribute__((vector_size(VECTOR_BYTES), may_alias));
+typedef __typeof__((vector){0} < (vector){0}) vector_mask;
+
+enum { LANES = VECTOR_BYTES / REAL_BYTES };
+
+/* Aligned addresses may be read as `vector *`; these two serve any address. */
+INLINE vector load(const real *source) {
+  vector value;
+  memcpy(&value, source, sizeof value);
+  return value;
+}
+
+INLINE void store(real *target, vector value) { memcpy(target, &value, sizeof value); }
+
+INLINE vector splat(real value) { return value - (vector){0}; }
+
+INLINE vector keep_where(vector_mask mask, vector value) {
+  return (vector)(mask & (vector_mask)value);
+}
+
+#if VECTOR_BYTES == 64
+#include <immintrin.h>
+
+INLINE vector greater(vector a, vector b) { return PACKED(_mm512_max)(a, b); }
+INLINE real greatest_lane(vector a) { return PACKED(_mm512_reduce_max)(a); }
+INLINE real sum_lanes(vector a) { return PACKED(_mm512_reduce_add)(a); }
+
+/* Bit k is set where lane k of the two is equal. */
+INLINE uint64_t equal_lanes(vector a, vector b) {
+  return JOIN(PACKED(_mm512_cmp), _mask)(a, b, _CMP_EQ_OQ);
+}
+#else
+#if VECTOR_BYTES == 32
+#include <immintrin.h>
+
+INLINE vector greater(vector a, vector b) { return PACKED(_mm256_max)(a, b); }
+INLINE uint64_t equal_lanes(vector a, vector b) {
+  return (uint64_t)PACKED(_mm256_movemask)((vector)(a == b));
+}
+#else
+INLINE vector greater(vector a, vector b) {
+  vector_mask first = a > b;
+  return (vector)((first & (vector_mask)a) | (~first & (vector_mask)b));
+}
+
+INLINE uint64_t equal_lanes(vector a, vector b) {
+  uint64_t bits = 0;
+  for (int k = 0; k < LANES; k++) bits |= (uint64_t)(a[k] == b[k]) << k;
+  return bits;
+}
+#endif
+
+INLINE real greatest_lane(vector a) {
+  real best = a[0];
+  for (int k = 1; k < LANES; k++) best = a[k] > best ? a[k] : best;
+  return best;
+}
+
+INLINE real sum_lanes(vector a) {
+  real sum = 0;
+  for (int k = 0; k < LANES; k++) sum += a[k];
+  return sum;
+}
+#endif
+
+dt_residual_kernel KERNEL(residual);
+
+#endif

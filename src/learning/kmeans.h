@@ -1,0 +1,22 @@
+/* K-means: Lloyd's rounds from a k-means++ start. Signals are f32 or f64, and finite. */
+#ifndef DT_LEARNING_KMEANS_H
+#define DT_LEARNING_KMEANS_H
+
+#include "coding/dictionary.h"
+#include "core/random.h"
+
+/* Fills `centres`, of the signals' type, with signals: each is drawn with a chance proportional
+ * to its squared distance from the nearest so far (Arthur and Vassilvitskii 2007). */
+dt_status dt_kmeans_seed(dt_context *context, dt_random *random, const dt_matrix *signals,
+                         const dt_matrix *centres);
+
+/* The nearest centre to each signal, from 1 (i32), and the squared distance to it. */
+dt_status dt_nearest_centres(dt_context *context, const dt_matrix *centres,
+                             const dt_matrix *signals, const dt_matrix *labels,
+                             const dt_matrix *distances);
+
+/* Moves each centre to the mean of its signals. One with none moves to a far signal. */
+dt_status dt_move_centres(dt_context *context, const dt_matrix *signals, const dt_matrix *labels,
+                          const dt_matrix *distances, const dt_matrix *centres);
+
+#endif
