@@ -1,0 +1,175 @@
+#include "io/mask.h"
+
+#include <png.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SIGNATURE_SIZE = 8, PALETTE_SIZE = 256, LAST_COLOUR = 0xffffff };
+
+/* JPEG leaves the channels of a grey picture this far apart at most. */
+enum { CHROMA_NOISE = 48 };
+
+static int32_t pack_colour(int red, int green, int blue) { return red << 16 | green << 8 | blue; }
+
+static void unpack_colour(int32_t colour, uint8_t *channels) {
+  for (int c = 0; c < 3; c++) channels[c] = (uint8_t)(colour >> (16 - 8 * c));
+}
+
+static void on_error(png_structp png, png_const_charp cause) {
+  dt_set_message(png_get_error_ptr(png), "the image is damaged or cut off (%s)", cause);
+  png_longjmp(png, 1);
+}
+
+static void on_warning(png_structp png, png_const_charp cause) {
+  (void)png;
+  (void)cause;
+}
+
+static void on_read(png_structp png, png_bytep bytes, size_t size) {
+  dt_buffer *rest = png_get_io_ptr(png);
+  if ((int64_t)size > rest->size) png_error(png, "it ends early");
+  memcpy(bytes, rest->bytes, size);
+  *rest = (dt_buffer){rest->bytes + size, rest->size - (int64_t)size};
+}
+
+/* libpng may jump out of this; all its memory belongs to the context. */
+static dt_status read_png(dt_context *context, png_structp png, png_infop info, dt_raster *raster,
+                          dt_matrix *palette) {
+  png_read_info(png, info);
+  const int64_t rows = png_get_image_height(png, info), channels = png_get_channels(png, info);
+  DT_TRY(dt_raster_new(context, rows, png_get_image_width(png, info), channels, raster));
+  png_colorp colours;
+  int count = 0;
+  if (png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE) {
+    png_get_PLTE(png, info, &colours, &count);
+  }
+  DT_TRY(dt_matrix_new(context, DT_I32, 1, count, palette));
+  for (int k = 0; k < count; k++) {
+    dt_put(palette, k, pack_colour(colours[k].red, colours[k].green, colours[k].blue));
+  }
+  const bool deep = png_get_bit_depth(png, info) == 16;
+  const int64_t width = raster->cols * channels;
+  uint8_t *bytes, **lines;
+  DT_ALLOC(context, bytes, rows * width * (deep ? 2 : 1));
+  DT_ALLOC(context, lines, rows);
+  for (int64_t i = 0; i < rows; i++) lines[i] = bytes + i * width * (deep ? 2 : 1);
+  png_set_packing(png);
+  png_read_image(png, lines);
+  for (int64_t k = 0; k < rows * width; k++) {
+    raster->samples[k] = deep ? bytes[2 * k] << 8 | bytes[2 * k + 1] : bytes[k];
+  }
+  raster->white = deep ? UINT16_MAX : UINT8_MAX;
+  return DT_OK;
+}
+
+static dt_status catch_png_errors(dt_context *context, png_structp png, png_infop info,
+                                  dt_raster *raster, dt_matrix *palette) {
+  if (setjmp(png_jmpbuf(png))) return DT_INVALID;
+  return read_png(context, png, info, raster, palette);
+}
+
+/* stb_image would turn a palette's ids into colours, and stretch ids of under 8 bits. */
+static dt_status decode_png(dt_context *context, dt_buffer rest, dt_raster *raster,
+                            dt_matrix *palette) {
+  png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, context, on_error, on_warning);
+  png_infop info = png_create_info_struct(png);
+  png_set_read_fn(png, &rest, on_read);
+  dt_status status = info ? catch_png_errors(context, png, info, raster, palette)
+                          : DT_FAIL(context, DT_NO_MEMORY, "not enough memory");
+  png_destroy_read_struct(&png, &info, NULL);
+  return status;
+}
+
+static bool has_colour(const dt_raster *raster) {
+  if (raster->channels < 3) return false;
+  const int noise = raster->lossy ? CHROMA_NOISE : 0;
+  for (int64_t k = 0; k < raster->rows * raster->cols; k++) {
+    const uint16_t *pixel = raster->samples + k * raster->channels;
+    if (abs(pixel[0] - pixel[1]) > noise || abs(pixel[2] - pixel[1]) > noise) return true;
+  }
+  return false;
+}
+
+static bool only_alpha_varies(const dt_raster *raster) {
+  const int64_t alpha = raster->channels - 1;
+  if (alpha % 2 == 0) return false;
+  bool varies = false;
+  for (int64_t k = 0; k < raster->rows * raster->cols; k++) {
+    const uint16_t *pixel = raster->samples + k * raster->channels;
+    if (memcmp(pixel, raster->samples, alpha * sizeof *pixel) != 0) return false;
+    varies |= pixel[alpha] != raster->samples[alpha];
+  }
+  return varies;
+}
+
+dt_status dt_decode_mask(dt_context *context, const dt_buffer *content, dt_mask *mask) {
+  dt_raster raster;
+  *mask = (dt_mask){.palette = {DT_I32, 1, 0, NULL}};
+  if (content->size >= SIGNATURE_SIZE && png_sig_cmp(content->bytes, 0, SIGNATURE_SIZE) == 0) {
+    DT_TRY(decode_png(context, *content, &raster, &mask->palette));
+  } else {
+    DT_TRY(dt_decode_raster(context, content, &raster));
+  }
+  const bool alpha = only_alpha_varies(&raster);
+  const int64_t channel = alpha ? raster.channels - 1 : raster.channels >= 3;
+  const int shift = raster.white > UINT8_MAX ? 8 : 0;
+  const dt_upright view = dt_turn_upright(&raster);
+  mask->colour = !alpha && has_colour(&raster);
+  mask->lossy = raster.lossy;
+  DT_TRY(dt_matrix_new(context, DT_I32, view.rows, view.cols, &mask->ids));
+  int32_t *next = mask->ids.data;
+  for (int64_t j = 0; j < view.cols; j++) {
+    DT_TRY(dt_poll(context));
+    for (int64_t i = 0; i < view.rows; i++) {
+      const uint16_t *pixel = raster.samples + view.first + i * view.down + j * view.across;
+      *next++ = mask->colour ? pack_colour(pixel[0] >> shift, pixel[1] >> shift, pixel[2] >> shift)
+                             : pixel[channel];
+    }
+  }
+  return DT_OK;
+}
+
+static dt_status choose_format(dt_context *context, const dt_mask *mask, png_image *png) {
+  const int32_t *ids = mask->ids.data;
+  const int64_t entries = dt_count(&mask->palette);
+  if (entries > PALETTE_SIZE) return DT_FAIL(context, DT_INVALID, "a palette holds 256 colours");
+  const int64_t limit = mask->colour ? LAST_COLOUR : (entries > 0 ? entries - 1 : UINT16_MAX);
+  png->format = PNG_FORMAT_GRAY;
+  for (int64_t k = 0; k < dt_count(&mask->ids); k++) {
+    if (ids[k] < 0 || ids[k] > limit) {
+      return DT_FAIL(context, DT_INVALID, "the id %d is outside 0..%" PRId64, ids[k], limit);
+    }
+    if (ids[k] > UINT8_MAX) png->format = PNG_FORMAT_LINEAR_Y;
+  }
+  if (entries > 0) png->format = PNG_FORMAT_RGB_COLORMAP;
+  if (mask->colour) png->format = PNG_FORMAT_RGB;
+  png->colormap_entries = (png_uint_32)entries;
+  return DT_OK;
+}
+
+dt_status dt_write_mask(dt_context *context, const char *path, const dt_mask *mask) {
+  const int64_t rows = mask->ids.rows, cols = mask->ids.cols;
+  DT_TRY(dt_check_picture_size(context, rows, cols));
+  png_image png = {.version = PNG_IMAGE_VERSION, .width = cols, .height = rows};
+  DT_TRY(choose_format(context, mask, &png));
+  uint8_t *samples, colours[PALETTE_SIZE][3];
+  DT_ALLOC(context, samples, 3 * rows * cols);
+  for (int64_t k = 0; k < dt_count(&mask->palette); k++) {
+    unpack_colour((int32_t)dt_get(&mask->palette, k), colours[k]);
+  }
+  for (int64_t k = 0; k < rows * cols; k++) {
+    const int32_t id = ((const int32_t *)mask->ids.data)[k / cols + k % cols * rows];
+    if (png.format == PNG_FORMAT_RGB) {
+      unpack_colour(id, samples + 3 * k);
+    } else if (png.format == PNG_FORMAT_LINEAR_Y) {
+      ((uint16_t *)samples)[k] = (uint16_t)id;
+    } else {
+      samples[k] = (uint8_t)id;
+    }
+  }
+  dt_draft draft;
+  DT_TRY(dt_draft_open(context, path, &draft));
+  bool written = png_image_write_to_stdio(&png, draft.stream, 0, samples, 0, colours);
+  return dt_draft_close(context, &draft,
+                        written ? DT_OK : DT_FAIL(context, DT_IO_ERROR, "%s", png.message));
+}

@@ -1,0 +1,21 @@
+/* Pictures of class ids from and to files. A colour is the id 0xRRGGBB. */
+#ifndef DT_IO_MASK_H
+#define DT_IO_MASK_H
+
+#include "io/raster.h"
+
+typedef struct dt_mask {
+  dt_matrix ids;     /* i32 */
+  dt_matrix palette; /* i32: the colour of each id from 0; empty without a palette */
+  bool colour;       /* the ids are colours */
+  bool lossy;
+} dt_mask;
+
+/* Reads a mask into working memory. Three equal channels count as one. Alpha is ignored, unless
+ * it is all that varies. */
+dt_status dt_decode_mask(dt_context *context, const dt_buffer *content, dt_mask *mask);
+
+/* Writes a PNG: in colour, with the palette, or else grey with 8 or 16 bits as the ids need. */
+dt_status dt_write_mask(dt_context *context, const char *path, const dt_mask *mask);
+
+#endif
