@@ -1,0 +1,11 @@
+/* What the operator `*` shares with the operations that go entry by entry. */
+#ifndef DT_BIND_ARITHMETIC_H
+#define DT_BIND_ARITHMETIC_H
+
+#include "bind/call.h"
+#include "core/elementwise.h"
+
+/* Pushes `function` of the first two arguments, and returns 1. */
+int dt_apply_binary(dt_call *call, dt_binary function);
+
+#endif

@@ -1,0 +1,130 @@
+#include "bind/call.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int run_body(lua_State *lua) {
+  dt_call *call = lua_touserdata(lua, -1);
+  lua_pop(lua, 1);
+  return call->operation->body(call);
+}
+
+static int raise_named(const dt_call *call) {
+  const dt_operation *operation = call->operation;
+  lua_State *lua = call->lua;
+  if (dt_cancelled(call->context)) {
+    lua_pushliteral(lua, DT_INTERRUPTED);
+  } else if (!call->located && operation->places != DT_INTERNAL && lua_isstring(lua, -1)) {
+    const char *name = operation->symbol ? operation->symbol : operation->name;
+    lua_pushfstring(lua, "%s: %s", name, lua_tostring(lua, -1));
+  }
+  return lua_error(lua);
+}
+
+static int dispatch(lua_State *lua) {
+  dt_host *host = lua_touserdata(lua, lua_upvalueindex(1));
+  dt_context context = {host->threads, host->kernels, host->cancel, malloc, NULL, ""};
+  dt_call call = {lua, &context, host, lua_touserdata(lua, lua_upvalueindex(2)), 0, false};
+  lua_pushcfunction(lua, run_body);
+  lua_insert(lua, 1);
+  lua_pushlightuserdata(lua, &call);
+  int status = lua_pcall(lua, lua_gettop(lua) - 1, LUA_MULTRET, 0);
+  dt_release(&context, NULL);
+  if (status == LUA_OK) return lua_gettop(lua);
+  luaL_checkstack(lua, 1, NULL);
+  return raise_named(&call);
+}
+
+void dt_push_operation(lua_State *lua, dt_host *host, const dt_operation *operation) {
+  lua_pushlightuserdata(lua, host);
+  lua_pushlightuserdata(lua, (void *)operation);
+  lua_pushcclosure(lua, dispatch, 2);
+}
+
+void dt_raise(dt_call *call, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(call->context->message, DT_MESSAGE_SIZE, format, arguments);
+  va_end(arguments);
+  dt_raise_status(call, DT_INVALID);
+}
+
+void dt_raise_status(dt_call *call, dt_status status) {
+  lua_pushstring(call->lua, status == DT_CANCELLED ? DT_INTERRUPTED : call->context->message);
+  lua_error(call->lua);
+  __builtin_unreachable();
+}
+
+void dt_check_file(dt_call *call, const char *path, dt_status status) {
+  if (status == DT_OK) return;
+  dt_locate_message(call->context, path);
+  call->located = true;
+  dt_raise_status(call, status);
+}
+
+void dt_refuse(dt_call *call, int index, const char *name, const char *wanted) {
+  lua_State *lua = call->lua;
+  if (lua_isnoneornil(lua, index)) {
+    bool self = index == 1 && !(call->operation->places & (DT_LIBRARY | DT_INTERNAL));
+    dt_raise(call, "%s is missing: it must be %s%s", name, wanted,
+             self && !call->operation->symbol ? " (call a method with a colon)" : "");
+  }
+  if (lua_isstring(lua, index)) {
+    const char *quote = lua_type(lua, index) == LUA_TSTRING ? "\"" : "";
+    dt_raise(call, "%s must be %s, not %s%.60s%s", name, wanted, quote, lua_tostring(lua, index),
+             quote);
+  }
+  const char *type = luaL_typename(lua, index);
+  if (luaL_getmetafield(lua, index, "__name") == LUA_TSTRING) type = lua_tostring(lua, -1);
+  dt_raise(call, "%s must be %s, not %s %s", name, wanted, type[0] == 'I' ? "an" : "a", type);
+}
+
+void *dt_scratch(dt_call *call, int64_t count, size_t size) {
+  void *memory = dt_alloc(call->context, count, size);
+  if (!memory) dt_raise_status(call, DT_NO_MEMORY);
+  return memory;
+}
+
+double dt_number_argument(dt_call *call, int index, const char *name) {
+  if (lua_type(call->lua, index) != LUA_TNUMBER || !isfinite(lua_tonumber(call->lua, index))) {
+    dt_refuse(call, index, name, "a finite number");
+  }
+  return lua_tonumber(call->lua, index);
+}
+
+int64_t dt_integer_argument(dt_call *call, int index, const char *name, int64_t least) {
+  int whole = 0;
+  int64_t value = lua_tointegerx(call->lua, index, &whole);
+  if (lua_type(call->lua, index) != LUA_TNUMBER || !whole) {
+    dt_refuse(call, index, name, "a whole number");
+  }
+  if (value < least) {
+    dt_raise(call, "%s must be at least %" PRId64 ", not %" PRId64, name, least, value);
+  }
+  return value;
+}
+
+const char *dt_string_argument(dt_call *call, int index, const char *name) {
+  if (lua_type(call->lua, index) != LUA_TSTRING) dt_refuse(call, index, name, "a string");
+  size_t length;
+  const char *text = lua_tolstring(call->lua, index, &length);
+  if (strlen(text) != length) dt_raise(call, "%s contains a zero byte", name);
+  return text;
+}
+
+void dt_set_number(dt_call *call, const char *name, double value) {
+  lua_pushnumber(call->lua, value);
+  lua_setfield(call->lua, -2, name);
+}
+
+void dt_set_integer(dt_call *call, const char *name, int64_t value) {
+  lua_pushinteger(call->lua, value);
+  lua_setfield(call->lua, -2, name);
+}
+
+void dt_set_flag(dt_call *call, const char *name, bool value) {
+  lua_pushboolean(call->lua, value);
+  lua_setfield(call->lua, -2, name);
+}

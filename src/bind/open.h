@@ -1,0 +1,17 @@
+/* All that a program needs to embed dictum. */
+#ifndef DT_BIND_OPEN_H
+#define DT_BIND_OPEN_H
+
+#include <lua.h>
+#include <stdatomic.h>
+
+/* The error that an operation raises when it is cancelled. */
+#define DT_INTERRUPTED "interrupted"
+
+/* Loads the library and leaves it on the stack. The standard libraries must be open. */
+int luaopen_dictum(lua_State *lua);
+
+/* Makes native operations stop once `flag` is not zero. Call it after luaopen_dictum. */
+void dt_watch_flag(lua_State *lua, const atomic_int *flag);
+
+#endif

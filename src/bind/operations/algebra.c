@@ -1,0 +1,107 @@
+#include "bind/arithmetic.h"
+#include "bind/operations.h"
+#include "core/factor.h"
+#include "core/product.h"
+
+static int multiply(dt_call *call) {
+  lua_State *lua = call->lua;
+  if (lua_type(lua, 1) == LUA_TNUMBER || lua_type(lua, 2) == LUA_TNUMBER) {
+    return dt_apply_binary(call, DT_MULTIPLY);
+  }
+  const dt_matrix a = dt_shape_argument(call, 1, "each operand");
+  const dt_matrix b = dt_shape_argument(call, 2, "each operand");
+  dt_context *context = call->context;
+  dt_check(call, dt_check_product(context, &a, &b));
+  const dt_type type = dt_real_type(dt_common_type(a.type, b.type));
+  const dt_matrix result = dt_push_matrix(call, type, a.rows, b.cols);
+  const dt_sparse *left = dt_test_sparse(lua, 1), *right = dt_test_sparse(lua, 2);
+  if (left && right) {
+    dt_check(call, dt_sparse_times_sparse(context, left, right, &result));
+  } else if (left) {
+    dt_check(call, dt_sparse_times_dense(context, left, &b, &result));
+  } else if (right) {
+    dt_check(call, dt_dense_times_sparse(context, &a, right, &result));
+  } else {
+    dt_check(call, dt_product(context, &a, &b, DT_AS_IS, &result));
+  }
+  return 1;
+}
+
+static dt_matrix finite_argument(dt_call *call, int index, const char *name) {
+  const dt_matrix matrix = dt_matrix_argument(call, index, name);
+  dt_check(call, dt_check_finite(call->context, &matrix, name));
+  return matrix;
+}
+
+static dt_matrix square_argument(dt_call *call) {
+  const dt_matrix matrix = finite_argument(call, 1, "the matrix");
+  if (matrix.rows != matrix.cols) {
+    dt_raise(call, "the matrix must be square, not " DT_SHAPE, DT_SHAPE_OF(&matrix));
+  }
+  return matrix;
+}
+
+static int solve(dt_call *call) {
+  const dt_matrix a = finite_argument(call, 1, "A"), b = finite_argument(call, 2, "B");
+  dt_matrix x;
+  dt_check(call, dt_solve(call->context, &a, &b, &x));
+  dt_push_copy(call, &x, dt_real_type(dt_common_type(a.type, b.type)));
+  return 1;
+}
+
+static int inverse(dt_call *call) {
+  const dt_matrix a = square_argument(call);
+  dt_matrix identity, x;
+  dt_check(call, dt_matrix_zeros(call->context, DT_F64, a.rows, a.rows, &identity));
+  for (int64_t k = 0; k < a.rows; k++) dt_put(&identity, k + k * a.rows, 1);
+  dt_check(call, dt_solve(call->context, &a, &identity, &x));
+  dt_push_copy(call, &x, dt_real_type(a.type));
+  return 1;
+}
+
+static int trace(dt_call *call) {
+  const dt_matrix a = square_argument(call);
+  double sum = 0;
+  for (int64_t k = 0; k < a.rows; k++) sum += dt_get(&a, k + k * a.rows);
+  lua_pushnumber(call->lua, sum);
+  return 1;
+}
+
+static int svd(dt_call *call) {
+  const dt_matrix a = finite_argument(call, 1, "the matrix");
+  const dt_type type = dt_real_type(a.type);
+  dt_matrix u, values, vt, v;
+  dt_check(call, dt_svd(call->context, &a, &u, &values, &vt));
+  dt_check(call, dt_matrix_new(call->context, vt.type, vt.cols, vt.rows, &v));
+  dt_check(call, dt_transpose(call->context, &vt, &v));
+  dt_push_copy(call, &u, type);
+  dt_push_copy(call, &values, type);
+  dt_push_copy(call, &v, type);
+  return 3;
+}
+
+static int normalise(dt_call *call) {
+  const dt_matrix matrix = dt_matrix_argument(call, 1, "the matrix");
+  const dt_matrix result = dt_push_copy(call, &matrix, dt_real_type(matrix.type));
+  for (int64_t j = 0; j < result.cols; j++) {
+    dt_check(call, dt_poll(call->context));
+    dt_normalise_column(&result, j);
+  }
+  return 1;
+}
+
+static const dt_operation operations[] = {
+    {"__mul", DT_MATRIX, multiply, "mul: Matrix",
+     "The matrix product, which is dense; or a matrix scaled by a number.", .symbol = "A * B"},
+    {"solve", DT_FUNCTION_AND_METHOD, solve, "(self: Array, B: Array): Matrix",
+     .help = "X with A * X = B. If A is not square, the least-squares solution of least norm."},
+    {"inv", DT_FUNCTION_AND_METHOD, inverse, "(self: Array): Matrix", .help = "The inverse."},
+    {"trace", DT_FUNCTION_AND_METHOD, trace, "(self: Array): number",
+     .help = "The sum of the diagonal."},
+    {"svd", DT_FUNCTION_AND_METHOD, svd, "(self: Array): Matrix, Matrix, Matrix",
+     .help = "U, s and V of the thin decomposition U * s:diag() * V:t(). The row s falls."},
+    {"normalise", DT_FUNCTION_AND_METHOD, normalise, "(self: Array): Matrix",
+     .help = "Scales each column to norm 1. A zero column stays zero."},
+    {0}};
+
+const dt_topic dt_algebra_topic = {"Linear algebra", operations};

@@ -1,0 +1,170 @@
+#include "core/elementwise.h"
+#include "bind/operations.h"
+#include "bind/arithmetic.h"
+
+#include <math.h>
+
+static bool is_number(const dt_call *call, int index) {
+  return lua_type(call->lua, index) == LUA_TNUMBER;
+}
+
+/* As dt_matrix_argument, but a number takes the type of what it meets if that can hold it. */
+static dt_matrix operand(dt_call *call, int index, int partner) {
+  const dt_matrix matrix = dt_matrix_argument(call, index, "each operand");
+  if (!is_number(call, index) || is_number(call, partner)) return matrix;
+  const dt_type type = dt_shape_argument(call, partner, "each operand").type;
+  const bool whole = lua_isinteger(call->lua, index) && fabs(dt_get(&matrix, 0)) <= INT32_MAX;
+  dt_matrix converted;
+  dt_check(call, dt_as_type(call->context, &matrix, whole ? type : dt_real_type(type), &converted));
+  return converted;
+}
+
+/* Replaces the 1x1 result of plain numbers by a plain number. */
+static int unbox(dt_call *call, const dt_matrix *result, bool numbers) {
+  if (numbers) dt_push_entry(call->lua, result, 0);
+  return 1;
+}
+
+static int unary(dt_call *call) {
+  const dt_unary function = call->operation->variant;
+  const dt_sparse *sparse = dt_test_sparse(call->lua, 1);
+  if (sparse && (function == DT_NEGATE || function == DT_ABS || function == DT_SIGN)) {
+    const dt_sparse result = dt_push_sparse(call, sparse);
+    const dt_matrix values = dt_sparse_values(&result);
+    dt_check(call, dt_map(call->context, function, &values, &values));
+    return 1;
+  }
+  const dt_matrix matrix = dt_matrix_argument(call, 1, "the operand");
+  const dt_matrix result =
+      dt_push_matrix(call, dt_unary_type(function, matrix.type), matrix.rows, matrix.cols);
+  dt_check(call, dt_map(call->context, function, &matrix, &result));
+  dt_mark_mask(call->lua, -1, dt_unary_is_test(function));
+  return unbox(call, &result, is_number(call, 1));
+}
+
+/* Scales a Sparse by a number without making it dense. Returns whether that was the task. */
+static bool scale_sparse(dt_call *call, dt_binary function) {
+  const int number = is_number(call, 2) ? 2 : 1;
+  const dt_sparse *sparse = dt_test_sparse(call->lua, 3 - number);
+  const bool scales = function == DT_MULTIPLY || (function == DT_DIVIDE && number == 2);
+  if (!sparse || !scales || !isnormal(lua_tonumber(call->lua, number))) return false;
+  const dt_matrix factor = operand(call, number, 3 - number);
+  const dt_sparse result = dt_push_sparse(call, sparse);
+  const dt_matrix values = dt_sparse_values(&result);
+  dt_check(call, dt_combine(call->context, function, &values, &factor, &values));
+  return true;
+}
+
+int dt_apply_binary(dt_call *call, dt_binary function) {
+  if (scale_sparse(call, function)) return 1;
+  const dt_matrix a = operand(call, 1, 2), b = operand(call, 2, 1);
+  dt_matrix shape;
+  dt_check(call, dt_broadcast(call->context, &a, &b, &shape));
+  const dt_matrix result =
+      dt_push_matrix(call, dt_binary_type(function, a.type, b.type), shape.rows, shape.cols);
+  dt_check(call, dt_combine(call->context, function, &a, &b, &result));
+  dt_mark_mask(call->lua, -1, dt_binary_is_test(function));
+  return unbox(call, &result, is_number(call, 1) && is_number(call, 2));
+}
+
+static int binary(dt_call *call) { return dt_apply_binary(call, call->operation->variant); }
+
+static int divide(dt_call *call) {
+  const dt_matrix divisor = dt_shape_argument(call, 2, "each operand");
+  if (!is_number(call, 1) && dt_count(&divisor) != 1) {
+    dt_raise(call, "divide entry by entry with A:div(B), or solve with dictum.solve(A, B)");
+  }
+  return dt_apply_binary(call, DT_DIVIDE);
+}
+
+static int power(dt_call *call) {
+  const dt_matrix base = dt_shape_argument(call, 1, "each operand");
+  if (dt_count(&base) != 1) {
+    dt_raise(call, "raise each entry with A:pow(p), or multiply matrices with A * A");
+  }
+  return dt_apply_binary(call, DT_POWER);
+}
+
+static int refuse_order(dt_call *call) {
+  dt_raise(call, "compare entries with A:lt(B), A:le(B), A:gt(B) or A:ge(B)");
+}
+
+static int clip(dt_call *call) {
+  const dt_matrix matrix = dt_matrix_argument(call, 1, "the operand");
+  const dt_matrix low = operand(call, 2, 1), high = operand(call, 3, 1);
+  if (dt_number_argument(call, 2, "the least value") >
+      dt_number_argument(call, 3, "the greatest value")) {
+    dt_raise(call, "the least value is above the greatest");
+  }
+  const dt_type type = dt_common_type(low.type, high.type);
+  const dt_matrix result = dt_push_matrix(call, type, matrix.rows, matrix.cols);
+  dt_check(call, dt_combine(call->context, DT_MAXIMUM, &matrix, &low, &result));
+  dt_check(call, dt_combine(call->context, DT_MINIMUM, &result, &high, &result));
+  return unbox(call, &result, is_number(call, 1));
+}
+
+static int where(dt_call *call) {
+  const dt_matrix condition = dt_matrix_argument(call, 1, "the condition");
+  const dt_matrix yes = operand(call, 2, 3), no = operand(call, 3, 2);
+  dt_matrix values, shape;
+  dt_check(call, dt_broadcast(call->context, &yes, &no, &values));
+  dt_check(call, dt_broadcast(call->context, &condition, &values, &shape));
+  const dt_matrix result =
+      dt_push_matrix(call, dt_common_type(yes.type, no.type), shape.rows, shape.cols);
+  dt_check(call, dt_where(call->context, &condition, &yes, &no, &result));
+  return 1;
+}
+
+#define UNARY(name, function, text)                                                                \
+  { name, DT_FUNCTION_AND_METHOD, unary, "(self: Operand): Matrix", text, .variant = (function) }
+#define BINARY(name, function, text)                                                               \
+  {                                                                                                \
+    name, DT_FUNCTION_AND_METHOD, binary, "(self: Operand, other: Operand): Matrix", text,         \
+        .variant = (function)                                                                      \
+  }
+#define OPERATOR(name, body, function, written, text)                                              \
+  { "__" name, DT_MATRIX, body, name ": Matrix", text, .variant = (function), .symbol = (written) }
+
+static const dt_operation operations[] = {
+    OPERATOR("add", binary, DT_ADD, "A + B", "The sum."),
+    OPERATOR("sub", binary, DT_SUBTRACT, "A - B", "The difference."),
+    OPERATOR("unm", unary, DT_NEGATE, "-A", "The negative."),
+    OPERATOR("div", divide, DT_DIVIDE, "A / B", "The quotient, where one side is a number."),
+    OPERATOR("mod", binary, DT_MODULO, "A % B", "The remainder, with the sign of B."),
+    OPERATOR("pow", power, DT_POWER, "A ^ B", "The power, where A is a number."),
+    OPERATOR("band", binary, DT_AND, "A & B", "A mask of where neither is zero."),
+    OPERATOR("bor", binary, DT_OR, "A | B", "A mask of where either is not zero."),
+    OPERATOR("bnot", unary, DT_NOT, "~A", "A mask of the zeros."),
+    {"__lt", DT_MATRIX, refuse_order, .symbol = "A < B"},
+    {"__le", DT_MATRIX, refuse_order, .symbol = "A <= B"},
+    BINARY("mul", DT_MULTIPLY, "The product of each pair of entries."),
+    BINARY("div", DT_DIVIDE, "The quotient of each pair of entries."),
+    BINARY("pow", DT_POWER, "Each entry to a power."),
+    BINARY("minimum", DT_MINIMUM, "The lesser of each pair of entries."),
+    BINARY("maximum", DT_MAXIMUM, "The greater of each pair of entries."),
+    BINARY("eq", DT_EQUAL, "A mask of where the entries are equal."),
+    BINARY("ne", DT_NOT_EQUAL, "A mask of where the entries differ."),
+    BINARY("lt", DT_LESS, "A mask of where the first is less."),
+    BINARY("le", DT_LESS_EQUAL, "A mask of where the first is less or equal."),
+    BINARY("gt", DT_GREATER, "A mask of where the first is greater."),
+    BINARY("ge", DT_GREATER_EQUAL, "A mask of where the first is greater or equal."),
+    UNARY("isnan", DT_IS_NAN, "A mask of the entries that are NaN."),
+    UNARY("isfinite", DT_IS_FINITE, "A mask of the entries that are neither NaN nor infinite."),
+    UNARY("abs", DT_ABS, "Absolute values."),
+    UNARY("sign", DT_SIGN, "-1, 0 or 1 for each entry."),
+    UNARY("floor", DT_FLOOR, "Rounds down."),
+    UNARY("ceil", DT_CEIL, "Rounds up."),
+    UNARY("round", DT_ROUND, "Rounds to the nearest whole number, and halves away from zero."),
+    UNARY("sqrt", DT_SQRT, "Square roots."),
+    UNARY("exp", DT_EXP, "Exponentials."),
+    UNARY("log", DT_LOG, "Natural logarithms."),
+    UNARY("sin", DT_SIN, "Sines."),
+    UNARY("cos", DT_COS, "Cosines."),
+    UNARY("tanh", DT_TANH, "Hyperbolic tangents."),
+    {"clip", DT_FUNCTION_AND_METHOD, clip, "(self: Operand, least: number, greatest: number): Matrix",
+     .help = "Moves each entry into a range."},
+    {"where", DT_LIBRARY, where, "(condition: Array, yes: Operand, no: Operand): Matrix",
+     .help = "Entries of `yes` where the condition is not zero, and of `no` elsewhere."},
+    {0}};
+
+const dt_topic dt_elementwise_topic = {"Entry by entry", operations};

@@ -1,0 +1,143 @@
+#include "bind/operations.h"
+#include "vision/labels.h"
+#include "vision/smooth.h"
+
+static int image(dt_call *call) {
+  const int count = lua_gettop(call->lua);
+  dt_image *parts = dt_scratch(call, count + 1, sizeof *parts);
+  int64_t channels = 0;
+  for (int k = 0; k == 0 || k < count; k++) {
+    parts[k] = dt_image_argument(call, k + 1);
+    if (parts[k].rows != parts[0].rows || parts[k].cols != parts[0].cols) {
+      dt_raise(call, "channel 1 is " DT_SHAPE " but channel %d is " DT_SHAPE, DT_SHAPE_OF(parts),
+               k + 1, DT_SHAPE_OF(&parts[k]));
+    }
+    channels += parts[k].channels;
+  }
+  const dt_image result = dt_push_image(call, parts[0].rows, parts[0].cols, channels);
+  const dt_matrix planes = dt_planes(&result);
+  for (int64_t k = 0, first = 0; k < count; first += parts[k++].channels) {
+    const dt_matrix source = dt_planes(&parts[k]), target = dt_columns(&planes, first, source.cols);
+    dt_check(call, dt_copy(call->context, &source, &target));
+  }
+  return 1;
+}
+
+static int shape(dt_call *call) {
+  const dt_image picture = dt_image_argument(call, 1);
+  lua_pushinteger(call->lua, picture.rows);
+  lua_pushinteger(call->lua, picture.cols);
+  lua_pushinteger(call->lua, picture.channels);
+  return 3;
+}
+
+static int channel(dt_call *call) {
+  const dt_image picture = dt_image_argument(call, 1);
+  const dt_matrix plane =
+      dt_channel(&picture, dt_index_argument(call, 2, picture.channels, "channel"));
+  dt_push_copy(call, &plane, DT_F32);
+  return 1;
+}
+
+static int get(dt_call *call) {
+  const dt_image picture = dt_image_argument(call, 1);
+  const int64_t i = dt_index_argument(call, 2, picture.rows, "row");
+  const int64_t j = dt_index_argument(call, 3, picture.cols, "column");
+  const bool only = picture.channels == 1 && lua_isnoneornil(call->lua, 4);
+  const dt_matrix plane =
+      dt_channel(&picture, only ? 0 : dt_index_argument(call, 4, picture.channels, "channel"));
+  dt_push_entry(call->lua, &plane, i + j * picture.rows);
+  return 1;
+}
+
+static int grey(dt_call *call) {
+  const dt_image picture = dt_image_argument(call, 1);
+  dt_matrix plane;
+  dt_check(call, dt_grey(call->context, &picture, &plane));
+  dt_push_copy(call, &plane, DT_F32);
+  return 1;
+}
+
+static int slice(dt_call *call) {
+  const dt_image picture = dt_image_argument(call, 1);
+  const dt_selection rows = dt_selection_argument(call, 2, picture.rows, "row");
+  const dt_selection cols = dt_selection_argument(call, 3, picture.cols, "column");
+  const dt_image result = dt_push_image(call, rows.count, cols.count, picture.channels);
+  for (int64_t c = 0; c < picture.channels; c++) {
+    const dt_matrix source = dt_channel(&picture, c), target = dt_channel(&result, c);
+    dt_check(call, dt_gather(call->context, &source, &rows, &cols, &target));
+  }
+  return 1;
+}
+
+static double sigma_argument(dt_call *call, int index) {
+  const double sigma = dt_number_argument(call, index, "sigma");
+  if (sigma < 0) dt_refuse(call, index, "sigma", "0 or more");
+  return sigma;
+}
+
+static int smooth(dt_call *call) {
+  const double sigma = sigma_argument(call, 2);
+  const dt_image *picture = dt_test_image(call->lua, 1);
+  if (picture) {
+    const dt_image result = dt_push_image(call, picture->rows, picture->cols, picture->channels);
+    for (int64_t c = 0; c < picture->channels; c++) {
+      const dt_matrix source = dt_channel(picture, c), target = dt_channel(&result, c);
+      dt_check(call, dt_smooth(call->context, &source, source.rows, source.cols, sigma, &target));
+    }
+    return 1;
+  }
+  const dt_matrix field = dt_matrix_argument(call, 1, "the image");
+  dt_check(call, dt_check_finite(call->context, &field, "the image"));
+  const dt_matrix result = dt_push_matrix(call, dt_real_type(field.type), field.rows, field.cols);
+  dt_check(call, dt_smooth(call->context, &field, field.rows, field.cols, sigma, &result));
+  return 1;
+}
+
+static const dt_option overlay_options[] = {
+    {"opacity", "fraction", "0.4", "how strongly regions are tinted"},
+    {"plain", "natural", "0", "a label to leave untinted, such as the background's"},
+    {0}};
+
+static int overlay(dt_call *call) {
+  dt_read_options(call, 3);
+  const dt_image picture = dt_image_argument(call, 1);
+  const dt_matrix labels = dt_labels_argument(call, 2, "the labels");
+  const dt_image result = dt_push_image(call, picture.rows, picture.cols, 3);
+  dt_check(call, dt_overlay(call->context, &picture, &labels, dt_integer_option(call, "plain", 0),
+                            dt_number_option(call, "opacity", 0), &result));
+  return 1;
+}
+
+static int relabel(dt_call *call) {
+  const dt_matrix ids = dt_labels_argument(call, 1, "the ids");
+  const dt_matrix from = dt_labels_argument(call, 2, "the old ids");
+  const dt_matrix to = dt_labels_argument(call, 3, "the new ids");
+  if (dt_count(&from) != dt_count(&to)) dt_raise(call, "each old id needs one new id");
+  const dt_matrix result = dt_push_matrix(call, DT_I32, ids.rows, ids.cols);
+  dt_check(call, dt_relabel(call->context, &ids, &from, &to, &result));
+  return 1;
+}
+
+static const dt_operation operations[] = {
+    {"image", DT_LIBRARY, image, "(...: Picture): Image",
+     .help = "An image with the given matrices as its channels. 0 is black and 1 is white."},
+    {"shape", DT_IMAGE, shape, "(self): integer, integer, integer",
+     .help = "The numbers of rows, columns and channels."},
+    {"channel", DT_IMAGE, channel, "(self, index: integer): Matrix", .help = "One channel."},
+    {"get", DT_IMAGE, get, "(self, row: integer, col: integer, channel?: integer): number",
+     .help = "One value."},
+    {"grey", DT_IMAGE, grey, "(self): Matrix",
+     .help = "The luma of three channels, or else their mean."},
+    {"slice", DT_IMAGE, slice, "(self, rows: Selector, cols: Selector): Image",
+     .help = "The selected rows and columns: a crop, or with \"end:-1:1\" a flip."},
+    {"smooth", DT_LIBRARY, smooth,
+     "(image: Matrix, sigma: number): Matrix\n(image: Image, sigma: number): Image",
+     .help = "Gaussian smoothing by `sigma` pixels. The border does not darken."},
+    {"overlay", DT_LIBRARY, overlay, "(image: Picture, labels: Array, options?: table): Image",
+     "The image with each labelled region tinted and outlined.", .options = overlay_options},
+    {"relabel", DT_INTERNAL, relabel, "(ids: Matrix, from: Array, to: Array): Matrix",
+     .help = "Replaces from[k] by to[k]; `from` rises."},
+    {0}};
+
+const dt_topic dt_image_topic = {"Images", operations};

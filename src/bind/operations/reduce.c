@@ -1,0 +1,108 @@
+#include "bind/operations.h"
+#include "core/sort.h"
+
+#define AXIS_OPTION                                                                                \
+  { "axis", "integer", NULL, "1 works down each column, 2 along each row" }
+
+static const dt_option along[] = {AXIS_OPTION, {0}};
+static const dt_option ordered[] = {
+    AXIS_OPTION, {"descending", "boolean", "false", "the greatest comes first"}, {0}};
+
+static void run_reduction(dt_call *call, dt_axis axis, const dt_matrix *result) {
+  const dt_reduction reduction = call->operation->variant;
+  const dt_sparse *sparse = dt_test_sparse(call->lua, 1);
+  if (sparse && dt_sparse_reduces(reduction)) {
+    dt_check(call, dt_sparse_reduce(call->context, reduction, sparse, axis, result));
+  } else {
+    const dt_matrix matrix = dt_matrix_argument(call, 1, "the matrix");
+    dt_check(call, dt_reduce(call->context, reduction, &matrix, axis, result));
+  }
+}
+
+static int reduce(dt_call *call) {
+  const dt_reduction reduction = call->operation->variant;
+  const dt_matrix source = dt_shape_argument(call, 1, "the matrix");
+  const dt_axis axis = dt_axis_argument(call, 2);
+  const dt_matrix shape = dt_reduced(reduction, &source, axis);
+  const bool test = reduction == DT_ANY || reduction == DT_ALL;
+  if (axis != DT_WHOLE) {
+    const dt_matrix result = dt_push_matrix(call, shape.type, shape.rows, shape.cols);
+    run_reduction(call, axis, &result);
+    dt_mark_mask(call->lua, -1, test);
+    return 1;
+  }
+  double value;
+  run_reduction(call, axis, &(dt_matrix){DT_F64, 1, 1, &value});
+  lua_Integer whole;
+  const bool counts = shape.type == DT_I32 || (reduction == DT_SUM && source.type == DT_I32);
+  if (test) {
+    lua_pushboolean(call->lua, value != 0);
+  } else if (counts && lua_numbertointeger(value, &whole)) {
+    lua_pushinteger(call->lua, whole);
+  } else {
+    lua_pushnumber(call->lua, value);
+  }
+  return 1;
+}
+
+static int cumsum(dt_call *call) {
+  const dt_matrix matrix = dt_matrix_argument(call, 1, "the matrix");
+  const dt_axis axis = dt_axis_argument(call, 2);
+  const dt_matrix result = dt_push_matrix(call, dt_real_type(matrix.type), matrix.rows, matrix.cols);
+  dt_check(call, dt_cumulative_sum(call->context, &matrix, axis, &result));
+  return 1;
+}
+
+/* The variant is how many results to keep: the order, and before it the values. */
+static int sort(dt_call *call) {
+  const dt_matrix matrix = dt_matrix_argument(call, 1, "the matrix");
+  const dt_axis axis = dt_axis_argument(call, 2);
+  const bool descending = call->options && dt_flag_option(call, "descending");
+  const dt_matrix sorted = dt_push_matrix(call, matrix.type, matrix.rows, matrix.cols);
+  const dt_matrix order = dt_push_matrix(call, DT_I32, matrix.rows, matrix.cols);
+  dt_check(call, dt_sort(call->context, &matrix, axis, descending, &sorted, &order));
+  return call->operation->variant;
+}
+
+static int unique(dt_call *call) {
+  const dt_matrix matrix = dt_matrix_argument(call, 1, "the matrix");
+  dt_matrix values, counts;
+  dt_check(call, dt_unique(call->context, &matrix, &values, &counts));
+  dt_push_copy(call, &values, matrix.type);
+  dt_push_copy(call, &counts, dt_count(&matrix) > INT32_MAX ? DT_F64 : DT_I32);
+  return 2;
+}
+
+#define REDUCTION(name, reduction, whole, text)                                                    \
+  {                                                                                                \
+    name, DT_FUNCTION_AND_METHOD, reduce,                                                          \
+        "(self: Array): " whole "\n(self: Array, axis: Axis): Matrix", text, along,                \
+        .variant = (reduction)                                                                     \
+  }
+
+static const dt_operation operations[] = {
+    REDUCTION("sum", DT_SUM, "number", "The sum."),
+    REDUCTION("mean", DT_MEAN, "number", "The mean."),
+    REDUCTION("norm", DT_NORM, "number", "The root of the sum of squares."),
+    REDUCTION("var", DT_VARIANCE, "number", "The mean squared distance from the mean."),
+    REDUCTION("std", DT_DEVIATION, "number", "The root of `var`."),
+    REDUCTION("logsumexp", DT_LOG_SUM_EXP, "number", "log(sum(exp(x))), without overflow."),
+    REDUCTION("min", DT_MIN, "number", "The least entry."),
+    REDUCTION("max", DT_MAX, "number", "The greatest entry."),
+    REDUCTION("argmin", DT_ARGMIN, "integer", "The index of the first least entry."),
+    REDUCTION("argmax", DT_ARGMAX, "integer", "The index of the first greatest entry."),
+    REDUCTION("nnz", DT_NONZEROS, "integer", "How many entries are not zero."),
+    REDUCTION("any", DT_ANY, "boolean", "Whether some entry is not zero."),
+    REDUCTION("all", DT_ALL, "boolean", "Whether no entry is zero."),
+    {"cumsum", DT_FUNCTION_AND_METHOD, cumsum, "(self: Array, axis?: Axis): Matrix",
+     "Running sums.", .options = along},
+    {"sort", DT_FUNCTION_AND_METHOD, sort, "(self: Array, axis?: Axis): Matrix, Matrix",
+     "The sorted entries, and the index that each came from. Ties keep their order.", ordered,
+     .variant = 2},
+    {"argsort", DT_FUNCTION_AND_METHOD, sort, "(self: Array, axis?: Axis): Matrix",
+     "The second result of `sort`.", ordered, .variant = 1},
+    {"unique", DT_FUNCTION_AND_METHOD, unique, "(self: Array): Matrix, Matrix",
+     .help = "A row of the distinct entries, rising, and a row of how often each occurs."},
+    {0}};
+
+const dt_topic dt_reduce_topic = {"Reductions and sorting", operations};

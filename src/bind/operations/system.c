@@ -1,0 +1,135 @@
+#include "bind/embedded.h"
+#include "bind/operations.h"
+
+#include <cblas.h>
+#include <omp.h>
+#include <unistd.h>
+
+static int threads(dt_call *call) {
+  enum { MAX_THREADS = 1024 };
+  if (!lua_isnoneornil(call->lua, 1)) {
+    const int64_t count = dt_integer_argument(call, 1, "the number of threads", 1);
+    if (count > MAX_THREADS) dt_raise(call, "the limit is %d threads", MAX_THREADS);
+    call->host->threads = (int)count;
+  }
+  lua_pushinteger(call->lua, call->host->threads);
+  return 1;
+}
+
+static int seed(dt_call *call) {
+  if (!lua_isnoneornil(call->lua, 1)) {
+    call->host->seed = dt_integer_argument(call, 1, "the seed", INT64_MIN);
+    call->host->random = dt_random_seeded(call->host->seed);
+  }
+  lua_pushinteger(call->lua, call->host->seed);
+  return 1;
+}
+
+static int wall_clock(dt_call *call) {
+  lua_pushnumber(call->lua, omp_get_wtime());
+  return 1;
+}
+
+static int kernels(dt_call *call) {
+  lua_State *lua = call->lua;
+  if (!lua_isnoneornil(lua, 1)) {
+    dt_check(call, dt_choose_kernels(call->context, dt_string_argument(call, 1, "the name")));
+    call->host->kernels = call->context->kernels;
+  }
+  lua_pushstring(lua, call->host->kernels->name);
+  lua_newtable(lua);
+  for (int rank = 0; dt_supported_kernels(rank); rank++) {
+    lua_pushstring(lua, dt_supported_kernels(rank)->name);
+    lua_rawseti(lua, -2, rank + 1);
+  }
+  return 2;
+}
+
+static int type_name(dt_call *call) {
+  luaL_checkany(call->lua, 1);
+  if (luaL_getmetafield(call->lua, 1, "__name") != LUA_TSTRING) {
+    lua_pushstring(call->lua, luaL_typename(call->lua, 1));
+  }
+  return 1;
+}
+
+static int blas(dt_call *call) {
+  lua_pushstring(call->lua, openblas_get_config());
+  return 1;
+}
+
+static int is_terminal(dt_call *call) {
+  lua_pushboolean(call->lua, isatty((int)dt_integer_argument(call, 1, "the descriptor", 0)));
+  return 1;
+}
+
+static int embedded(dt_call *call) {
+  const char *name = dt_string_argument(call, 1, "the name");
+  const dt_embedded_file *file = dt_find_embedded(name);
+  if (!file) dt_raise(call, "%s is not built in", name);
+  lua_pushlstring(call->lua, file->start, file->end - file->start);
+  return 1;
+}
+
+static int embedded_names(dt_call *call) {
+  lua_newtable(call->lua);
+  for (int k = 0; dt_embedded_files[k].name; k++) {
+    lua_pushstring(call->lua, dt_embedded_files[k].name);
+    lua_rawseti(call->lua, -2, k + 1);
+  }
+  return 1;
+}
+
+static void set_text(dt_call *call, const char *name, const char *text) {
+  lua_pushstring(call->lua, text);
+  lua_setfield(call->lua, -2, name);
+}
+
+static void push_description(dt_call *call, const dt_topic *topic, const dt_operation *operation) {
+  lua_newtable(call->lua);
+  set_text(call, "topic", topic->title);
+  set_text(call, "name", operation->name);
+  set_text(call, "signature", operation->signature);
+  set_text(call, "help", operation->help);
+  set_text(call, "symbol", operation->symbol);
+  dt_set_flag(call, "public", operation->places & DT_LIBRARY);
+  for (const dt_class *kind = dt_classes; kind->name; kind++) {
+    if (operation->places & kind->place) set_text(call, "class", kind->name);
+  }
+  dt_push_declarations(call->lua, operation);
+  lua_setfield(call->lua, -2, "options");
+}
+
+static int describe_operations(dt_call *call) {
+  lua_newtable(call->lua);
+  int count = 0;
+  for (const dt_topic *const *topic = dt_topics; *topic; topic++) {
+    for (const dt_operation *operation = (*topic)->operations; operation->name; operation++) {
+      if (!operation->signature) continue;
+      push_description(call, *topic, operation);
+      lua_rawseti(call->lua, -2, ++count);
+    }
+  }
+  return 1;
+}
+
+static const dt_operation operations[] = {
+    {"threads", DT_LIBRARY, threads, "(count?: integer): integer",
+     .help = "Sets or reads the number of threads. Results do not depend on it."},
+    {"seed", DT_LIBRARY, seed, "(seed?: integer): integer",
+     .help = "Restarts dictum's random numbers, and sets the default seed of training. The seed "
+             "is 1 at the start. Returns it."},
+    {"clock", DT_LIBRARY, wall_clock, "(): number", .help = "Wall time in seconds."},
+    {"kernels", DT_LIBRARY, kernels, "(name?: string): string, string[]",
+     .help = "Forces the \"avx512\", \"avx2\" or \"portable\" kernels, as the environment variable "
+             "DICTUM_KERNELS does. Returns the name of those in use, and of all that can run."},
+    {"type", DT_LIBRARY, type_name, "(value: any): string",
+     .help = "As Lua's `type`, but names dictum's own: \"Matrix\", \"Sparse\", \"Model\" and so on."},
+    {"blas", DT_INTERNAL, blas, .signature = "(): string"},
+    {"is_terminal", DT_INTERNAL, is_terminal, .signature = "(descriptor: integer): boolean"},
+    {"embedded", DT_INTERNAL, embedded, .signature = "(name: string): string"},
+    {"embedded_names", DT_INTERNAL, embedded_names, .signature = "(): string[]"},
+    {"describe_operations", DT_INTERNAL, describe_operations, .signature = "(): Entry[]"},
+    {0}};
+
+const dt_topic dt_system_topic = {"Settings", operations};

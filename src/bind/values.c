@@ -1,0 +1,96 @@
+#include "bind/values.h"
+
+#include <string.h>
+
+typedef struct boxed_matrix {
+  dt_matrix matrix;
+  bool mask;
+} boxed_matrix;
+
+dt_matrix *dt_test_matrix(lua_State *lua, int index) {
+  return luaL_testudata(lua, index, "Matrix");
+}
+
+dt_sparse *dt_test_sparse(lua_State *lua, int index) {
+  return luaL_testudata(lua, index, "Sparse");
+}
+
+dt_dictionary *dt_test_dictionary(lua_State *lua, int index) {
+  return luaL_testudata(lua, index, "Dictionary");
+}
+
+dt_image *dt_test_image(lua_State *lua, int index) { return luaL_testudata(lua, index, "Image"); }
+
+bool dt_is_mask(lua_State *lua, int index) {
+  const boxed_matrix *box = luaL_testudata(lua, index, "Matrix");
+  return box && box->mask;
+}
+
+void dt_mark_mask(lua_State *lua, int index, bool mask) {
+  boxed_matrix *box = luaL_testudata(lua, index, "Matrix");
+  if (box) box->mask = mask;
+}
+
+/* Pushes a userdata of `header` bytes followed by `size` aligned ones, which `storage` receives. */
+static void *push_box(dt_call *call, size_t header, size_t size, void **storage) {
+  char *box = lua_newuserdatauv(call->lua, header + DT_ALIGNMENT + size, 0);
+  *storage = dt_align(box + header);
+  return box;
+}
+
+dt_matrix dt_push_matrix(dt_call *call, dt_type type, int64_t rows, int64_t cols) {
+  dt_check(call, dt_check_shape(call->context, rows, cols));
+  dt_matrix matrix = {type, rows, cols, NULL};
+  boxed_matrix *box = push_box(call, sizeof *box, dt_bytes(&matrix), &matrix.data);
+  *box = (boxed_matrix){matrix, false};
+  luaL_setmetatable(call->lua, "Matrix");
+  return matrix;
+}
+
+dt_image dt_push_image(dt_call *call, int64_t rows, int64_t cols, int64_t channels) {
+  dt_check(call, dt_check_picture_size(call->context, rows, cols));
+  dt_check(call, dt_check_shape(call->context, rows * cols, channels));
+  void *pixels;
+  dt_image *image = push_box(call, sizeof *image, rows * cols * channels * sizeof(float), &pixels);
+  *image = (dt_image){rows, cols, channels, pixels};
+  luaL_setmetatable(call->lua, "Image");
+  return *image;
+}
+
+dt_matrix dt_push_copy(dt_call *call, const dt_matrix *matrix, dt_type type) {
+  dt_matrix copy = dt_push_matrix(call, type, matrix->rows, matrix->cols);
+  dt_check(call, dt_copy(call->context, matrix, &copy));
+  return copy;
+}
+
+dt_sparse dt_push_sparse(dt_call *call, const dt_sparse *sparse) {
+  const size_t count = dt_sparse_count(sparse);
+  const size_t starts = (sparse->cols + 1) * sizeof(int64_t), indices = count * sizeof(int32_t);
+  const size_t values = count * dt_type_size(sparse->type);
+  void *storage;
+  dt_sparse *copy = push_box(call, sizeof *copy, starts + values + indices, &storage);
+  *copy = *sparse;
+  copy->starts = memcpy(storage, sparse->starts, starts);
+  copy->values = memcpy((char *)storage + starts, sparse->values, values);
+  copy->indices = memcpy((char *)storage + starts + values, sparse->indices, indices);
+  luaL_setmetatable(call->lua, "Sparse");
+  return *copy;
+}
+
+void dt_push_dictionary(dt_call *call, const dt_matrix *atoms) {
+  const dt_type type = dt_real_type(atoms->type);
+  size_t size;
+  void *storage;
+  dt_check(call, dt_dictionary_size(call->context, atoms, type, &size));
+  dt_dictionary *dictionary = push_box(call, sizeof *dictionary, size, &storage);
+  dt_check(call, dt_dictionary_build(call->context, atoms, type, storage, dictionary));
+  luaL_setmetatable(call->lua, "Dictionary");
+}
+
+void dt_push_entry(lua_State *lua, const dt_matrix *matrix, int64_t k) {
+  if (matrix->type == DT_I32) {
+    lua_pushinteger(lua, (lua_Integer)dt_get(matrix, k));
+  } else {
+    lua_pushnumber(lua, dt_get(matrix, k));
+  }
+}

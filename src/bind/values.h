@@ -1,0 +1,66 @@
+/* The userdata types. Each holds its storage inline, where Lua's collector counts it. */
+#ifndef DT_BIND_VALUES_H
+#define DT_BIND_VALUES_H
+
+#include "bind/call.h"
+#include "coding/dictionary.h"
+#include "core/image.h"
+#include "core/reduce.h"
+
+/* The value at `index` if it has that type, or else NULL. */
+dt_matrix *dt_test_matrix(lua_State *lua, int index);
+dt_sparse *dt_test_sparse(lua_State *lua, int index);
+dt_dictionary *dt_test_dictionary(lua_State *lua, int index);
+dt_image *dt_test_image(lua_State *lua, int index);
+
+/* A mask is a Matrix that came from a test. It selects by position rather than by value. */
+bool dt_is_mask(lua_State *lua, int index);
+void dt_mark_mask(lua_State *lua, int index, bool mask);
+
+/* Push a value whose entries the caller fills. */
+dt_matrix dt_push_matrix(dt_call *call, dt_type type, int64_t rows, int64_t cols);
+dt_image dt_push_image(dt_call *call, int64_t rows, int64_t cols, int64_t channels);
+
+/* Push a copy. */
+dt_matrix dt_push_copy(dt_call *call, const dt_matrix *matrix, dt_type type);
+dt_sparse dt_push_sparse(dt_call *call, const dt_sparse *sparse);
+void dt_push_dictionary(dt_call *call, const dt_matrix *atoms);
+
+/* Pushes entry k: an integer for i32. */
+void dt_push_entry(lua_State *lua, const dt_matrix *matrix, int64_t k);
+
+/* The rest is in convert.c. Each accepts any value that can stand for the wanted one, and
+ * converts it in working memory if it must. */
+
+/* A Matrix, Dictionary, Sparse, table of rows or of numbers, or one number. */
+dt_matrix dt_matrix_argument(dt_call *call, int index, const char *name);
+
+/* The same, but only the shape and type are of use: a Sparse is not made dense. */
+dt_matrix dt_shape_argument(dt_call *call, int index, const char *name);
+
+/* The same, as i32; fractions are refused. */
+dt_matrix dt_labels_argument(dt_call *call, int index, const char *name);
+
+dt_sparse dt_sparse_argument(dt_call *call, int index, const char *name);
+
+/* A Dictionary that computes in the common type of its atoms and `type`. */
+dt_dictionary dt_dictionary_argument(dt_call *call, int index, dt_type type);
+
+/* An Image, or a matrix as one channel. */
+dt_image dt_image_argument(dt_call *call, int index);
+
+dt_type dt_type_argument(dt_call *call, int index);
+
+/* Nothing, 1, 2, or a table of options with `axis`. */
+dt_axis dt_axis_argument(dt_call *call, int index);
+
+/* The rest is in selection.c. */
+
+/* Positions along a side: an index, a table or matrix of indices, a mask, or a range such as
+ * ":", "2:5" or "1:2:end". */
+dt_selection dt_selection_argument(dt_call *call, int index, int64_t length, const char *side);
+
+/* A single index, from 0. */
+int64_t dt_index_argument(dt_call *call, int index, int64_t length, const char *side);
+
+#endif

@@ -1,0 +1,73 @@
+# Compiles and links. The Makefile at the top runs this in parallel, once the packages are there.
+BUILD ?= build
+CFLAGS ?= -O2 -g
+LIBRARIES := lua5.4 lua5.4-filesystem stb libzip libexif libpng readline lapacke
+
+# Debian prefers another build of OpenBLAS, which is not safe inside OpenMP threads.
+ARCH := $(shell $(CC) -print-multiarch)
+BLAS_LIB ?= /usr/lib/$(ARCH)/openblas-openmp
+BLAS_INCLUDE ?= /usr/include/$(ARCH)/openblas-openmp
+LUA_SHARE ?= /usr/share/lua/5.4
+
+INCLUDES := -Isrc -I$(BUILD) -isystem $(BLAS_INCLUDE) \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(LIBRARIES)))
+LANGUAGE := -std=c11 -D_DEFAULT_SOURCE -fopenmp -Wall -Wextra -Wpedantic -Wshadow $(INCLUDES)
+COMPILE = $(CC) $(LANGUAGE) -fno-math-errno -fno-trapping-math -fvect-cost-model=dynamic \
+	$(CFLAGS) $(WERROR) -MMD -MP
+LINK = $(CC) -fopenmp $(CFLAGS) $(LDFLAGS)
+LDLIBS := -L$(BLAS_LIB) -Wl,--disable-new-dtags,-rpath,$(BLAS_LIB) -lopenblas \
+	$(shell pkg-config --libs $(LIBRARIES)) -lcsv -lm
+
+SETS := portable $(if $(findstring x86_64,$(ARCH)),avx2 avx512)
+FLAGS_avx2 := -mavx2 -mfma
+FLAGS_avx512 := -mavx512f -mavx512dq -mavx512vl -mfma
+BYTES_f32 := 4
+BYTES_f64 := 8
+KERNELS_f32 := $(filter-out %/choose.c,$(wildcard src/kernels/*.c))
+KERNELS_f64 := $(filter-out %/gradients.c,$(KERNELS_f32))
+
+HOST := $(wildcard src/bind/*.c src/bind/*/*.c src/shell/*.c)
+CORE := $(filter-out $(HOST) $(KERNELS_f32),$(wildcard src/*/*.c))
+HOST_OBJECTS := $(HOST:%.c=$(BUILD)/%.o)
+CORE_OBJECTS := $(CORE:%.c=$(BUILD)/%.o)
+
+define kernel_rule
+CORE_OBJECTS += $(KERNELS_$2:%.c=$(BUILD)/%.$1_$2.o)
+$(BUILD)/%.$1_$2.o: %.c
+	@mkdir -p $$(@D)
+	$$(COMPILE) -O3 -ffp-contract=fast $(FLAGS_$1) -DVARIANT=$1_$2 -DREAL_BYTES=$(BYTES_$2) -c $$< -o $$@
+endef
+
+.PHONY: program always language
+program: $(BUILD)/dictum
+
+$(foreach set,$(SETS),$(foreach type,f32 f64,$(eval $(call kernel_rule,$(set),$(type)))))
+
+$(BUILD)/dictum: $(HOST_OBJECTS) $(CORE_OBJECTS)
+	$(LINK) $^ $(LDLIBS) -o $@
+
+$(BUILD)/unit: $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c)) $(CORE_OBJECTS)
+	$(LINK) $^ $(LDLIBS) -lcmocka -o $@
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
+EMBEDDED := $(sort $(shell find lua -name '*.lua' -o -name '*.png')) \
+	$(LUA_SHARE)/argparse.lua $(LUA_SHARE)/dkjson.lua
+
+$(BUILD)/src/bind/embedded.o: $(BUILD)/embedded_files.h $(EMBEDDED)
+
+$(BUILD)/embedded_files.h: always
+	@mkdir -p $(@D)
+	@number=0; for path in $(EMBEDDED); do \
+		name=$${path#$(LUA_SHARE)/}; number=$$((number + 1)); \
+		echo "FILE_AT($$number, \"$${name#lua/}\", \"$$path\")"; \
+	done > $@.new
+	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
+
+# The flags that clang-tidy needs.
+language:
+	@echo $(LANGUAGE) -DVARIANT=portable_f32 -DREAL_BYTES=4
+
+-include $(HOST_OBJECTS:.o=.d) $(CORE_OBJECTS:.o=.d) $(wildcard $(BUILD)/tests/*/*.d)

@@ -1,0 +1,72 @@
+#include "shell/line.h"
+
+#include "shell/interrupt.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <lauxlib.h>
+#include <poll.h>
+#include <readline/history.h>
+#include <readline/readline.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { HISTORY_ITEMS = 5000, POLL_MILLISECONDS = 100 };
+
+static char *typed;
+static bool finished;
+
+static void accept_line(char *line) {
+  typed = line;
+  finished = true;
+  rl_callback_handler_remove();
+}
+
+static void abandon_line(void) {
+  rl_free_line_state();
+  rl_callback_sigcleanup();
+  rl_callback_handler_remove();
+  fputs("^C\n", rl_outstream);
+}
+
+/* The callback interface, because readline() cannot be left cleanly on a signal. The wait has a
+ * time limit since the signal may go to another thread. */
+int dt_shell_read_line(lua_State *lua) {
+  const char *prompt = luaL_checkstring(lua, 1);
+  rl_readline_name = "dictum";
+  rl_catch_signals = 0;
+  rl_persistent_signal_handlers = 1;
+  finished = false;
+  rl_callback_handler_install(prompt, accept_line);
+  while (!finished) {
+    const int ready = poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, POLL_MILLISECONDS);
+    if (dt_take_interrupt()) {
+      abandon_line();
+      lua_pushboolean(lua, false);
+      return 1;
+    }
+    if (ready < 0 && errno == EINTR) rl_check_signals();
+    if (ready > 0) rl_callback_read_char();
+  }
+  lua_pushstring(lua, typed);
+  free(typed);
+  return 1;
+}
+
+int dt_shell_load_history(lua_State *lua) {
+  const char *path = luaL_checkstring(lua, 1);
+  /* With a time stamp before each item, one item can have many lines. */
+  history_write_timestamps = 1;
+  history_comment_char = '#';
+  const int descriptor = open(path, O_WRONLY | O_CREAT, 0600);
+  if (descriptor >= 0) close(descriptor);
+  history_truncate_file(path, HISTORY_ITEMS);
+  read_history(path);
+  return 0;
+}
+
+int dt_shell_remember(lua_State *lua) {
+  add_history(luaL_checkstring(lua, 1));
+  if (lua_isstring(lua, 2)) append_history(1, lua_tostring(lua, 2));
+  return 0;
+}
