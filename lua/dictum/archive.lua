@@ -1,0 +1,92 @@
+-- Nested tables of arrays and plain values in one .npz that NumPy opens without pickle. Arrays are
+-- members named by their place, such as `parameters.dictionaries.1`; the rest is JSON in `metadata`.
+local json = require "dictum.json"
+local native = require "dictum.native"
+local text = require "dictum.text"
+
+local archive = {}
+
+local FORMAT_VERSION = 1
+local MAX_DEPTH = 16
+
+---@param value any
+---@param place string
+---@param arrays table<string, any>
+---@param depth integer
+---@return any skeleton
+local function flatten(value, place, arrays, depth)
+  local kind = native.type(value)
+  if kind == "Matrix" or kind == "Dictionary" or kind == "Sparse" then
+    arrays[place] = native.matrix(value, { dtype = value:dtype() })
+    return { ["$array"] = place, ["$type"] = kind }
+  end
+  if kind == "number" and (value ~= value or math.abs(value) == math.huge) then
+    arrays[place] = value
+    return { ["$array"] = place, ["$type"] = kind }
+  end
+  if kind == "number" or kind == "string" or kind == "boolean" then return value end
+  if kind ~= "table" or depth > MAX_DEPTH then
+    text.fail("%s is %s, but only arrays and plain values can be saved", place, text.describe(value))
+  end
+  local skeleton, length = {}, #value
+  for key, item in pairs(value) do
+    if length > 0 and math.type(key) ~= "integer" or length == 0 and type(key) ~= "string" then
+      text.fail("%s must be a list or have names for keys, to be saved", place)
+    end
+    skeleton[key] = flatten(item, place == "" and key or place .. "." .. key, arrays, depth + 1)
+  end
+  return skeleton
+end
+
+local restorers = { Dictionary = native.dictionary, Sparse = native.sparse }
+
+---@param skeleton any
+---@param arrays table<string, any>
+---@return any
+local function restore(skeleton, arrays)
+  if type(skeleton) ~= "table" then return skeleton end
+  local place = skeleton["$array"]
+  if place then
+    if not arrays[place] then text.fail("the array %s is missing", place) end
+    local restorer = restorers[skeleton["$type"]]
+    return restorer and restorer(arrays[place]) or arrays[place]
+  end
+  local value = {}
+  for key, item in pairs(skeleton) do
+    value[key] = restore(item, arrays)
+  end
+  return value
+end
+
+---@param path string
+---@param kind string such as "model"
+---@param content table<string, any>
+function archive.write(path, kind, content)
+  local arrays = { format = "dictum " .. kind, format_version = FORMAT_VERSION }
+  arrays.metadata = json.encode(flatten(content, "", arrays, 1))
+  native.write_npz(path, arrays, text.sorted_keys(arrays))
+end
+
+---@param path string
+---@param kind string
+---@return table<string, any> content
+---@return integer version
+function archive.read(path, kind)
+  local arrays, problems = native.read_npz(path)
+  if type(arrays) ~= "table" or arrays.format ~= "dictum " .. kind then
+    text.fail("%s: this is not a dictum %s", path, kind)
+  end
+  local version = arrays.format_version
+  if math.type(version) == "integer" and version > FORMAT_VERSION then
+    local message = "%s: its format is version %d, and this dictum reads up to %d: upgrade dictum"
+    text.fail(message, path, version, FORMAT_VERSION)
+  end
+  local damaged = next(problems or {})
+  local skeleton = type(arrays.metadata) == "string" and json.decode(arrays.metadata)
+  if damaged or type(skeleton) ~= "table" or math.type(version) ~= "integer" then
+    text.fail("%s: the file is damaged: cannot read its %s", path, damaged or "metadata")
+  end
+  return text.within(path, restore, skeleton, arrays), version
+end
+
+return archive

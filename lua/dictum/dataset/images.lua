@@ -1,0 +1,205 @@
+-- A set of images with masks. Files are checked once, then read again whenever they are needed.
+local coding = require "dictum.dataset.coding"
+local decide = require "dictum.dataset.decide"
+local native = require "dictum.native"
+local options = require "dictum.options"
+local progress = require "dictum.progress"
+local text = require "dictum.text"
+
+---@class Item
+---@field name string
+---@field image string|Picture
+---@field mask? string|Matrix
+---@field survey? Survey
+
+---@class Dataset
+---@field classes string[] the name of each label
+---@field source string
+---@field items Item[]
+---@field coding Coding
+---@field given table<string, any> the options it was read with
+---@operator len: integer
+local Dataset = { __name = "Dataset" }
+Dataset.__index = Dataset
+
+local images = {}
+
+---@param item Item
+---@return Image
+local function read_image(item)
+  local image = item.image
+  if type(image) == "string" then return native.read_image(image) end
+  return native.type(image) == "Image" and image --[[@as Image]] or native.image(image)
+end
+
+---@param item Item
+---@return Matrix ids
+---@return table facts
+local function read_mask(item)
+  local mask = item.mask
+  if type(mask) == "string" then return native.inspect_mask(mask) end
+  local ids = native.matrix(mask)
+  if not ids:eq(ids:round()):all() then text.fail "a mask holds whole numbers" end
+  return ids:astype "i32", {}
+end
+
+---@param item Item
+local function check(item)
+  local in_memory = type(item.mask) ~= "string"
+  local source = in_memory and item.name or item.mask --[[@as string]]
+  local image = in_memory and text.within(source, read_image, item) or read_image(item)
+  local mask = text.within(source, function()
+    return { read_mask(item) }
+  end)
+  local rows, cols = image:shape()
+  local mask_rows, mask_cols = mask[1]:shape()
+  if rows ~= mask_rows or cols ~= mask_cols then
+    local name = type(item.image) == "string" and item.image or "its image"
+    local message = "%s: the mask is %dx%d (rows x columns), but %s is %dx%d"
+    text.fail(message, source, mask_rows, mask_cols, name, rows, cols)
+  end
+  item.survey = coding.survey(source, mask[1], mask[2])
+end
+
+---@param source string
+---@param items Item[]
+---@param listed? ClassTable
+---@param given table<string, any>
+---@param rule? Coding use this coding, and do not decide one
+---@return Dataset
+function images.new(source, items, listed, given, rule)
+  local surveys = {}
+  local bar <close> = progress.start("reading", #items)
+  for index, item in ipairs(items) do
+    check(item)
+    surveys[index] = item.survey
+    bar:advance()
+  end
+  rule = rule or decide.coding(surveys, listed, given)
+  local data = { source = source, items = items, coding = rule, classes = rule.classes }
+  data.given = given
+  setmetatable(data, Dataset)
+  images.counts(data) -- fails on a value that has no class
+  return data
+end
+
+---The same images, labelled as a model's training images were. A `foreground` or `void` that was
+---given for this set still holds.
+---@param data Dataset
+---@param rule Coding
+---@return Dataset
+function images.recoded(data, rule)
+  if data.given.foreground ~= nil then
+    if #rule.classes ~= 2 then
+      text.fail("a foreground makes two classes, but the model has %d", #rule.classes)
+    end
+    rule = options.merge(data.coding, { classes = rule.classes })
+  elseif data.given.void ~= nil then
+    rule = decide.with_void(rule, data.given.void)
+  end
+  local copy = setmetatable(options.merge(data, { coding = rule, classes = rule.classes }), Dataset)
+  images.counts(copy)
+  return copy
+end
+
+---The pixels of each label, with void at 0, in one image or in all of them.
+---@param data Dataset
+---@param index? integer
+---@return table<integer, integer>
+function images.counts(data, index)
+  local counts = {}
+  for label = 0, #data.classes do
+    counts[label] = 0
+  end
+  for _, item in ipairs(index and { data.items[index] } or data.items) do
+    for k, label in ipairs(coding.labels(data.coding, item.survey)) do
+      counts[label] = counts[label] + item.survey.counts[k]
+    end
+  end
+  return counts
+end
+
+---@param data Dataset
+---@param index any
+---@return Item
+local function item_at(data, index)
+  local item = data.items[index]
+  if not item then
+    text.fail("the index must be from 1 to %d, not %s", #data.items, text.describe(index))
+  end
+  return item
+end
+
+---@return integer
+function Dataset:__len()
+  return #self.items
+end
+
+---The stem of one image's file.
+---@param index integer
+---@return string
+function Dataset:name(index)
+  return item_at(self, index).name
+end
+
+---One image.
+---@param index integer
+---@return Image
+function Dataset:image(index)
+  return read_image(item_at(self, index))
+end
+
+---The label of each pixel of one image: 1 to `#data.classes`, or 0 for void.
+---@param index integer
+---@return Matrix
+function Dataset:labels(index)
+  local item = item_at(self, index)
+  local labels = coding.labels(self.coding, item.survey)
+  return native.relabel(read_mask(item), item.survey.values, labels)
+end
+
+---The set of some of the images, with the same classes.
+---@param indices integer[]|Matrix
+---@return Dataset
+function Dataset:subset(indices)
+  local items = {}
+  for position, index in ipairs(native.matrix(indices):tolist()) do
+    items[position] = item_at(self, index)
+  end
+  if #items == 0 then text.fail "subset: there are no indices" end
+  return setmetatable(options.merge(self, { items = items }), Dataset)
+end
+
+---@return string
+function Dataset:__tostring()
+  local rule, counts, total = self.coding, images.counts(self), 0
+  for _, count in pairs(counts) do
+    total = total + count
+  end
+  local rows = { { "  class", "in masks", "share" } }
+  local spelt = { [0] = {} }
+  for label = 1, #self.classes do
+    spelt[label] = {}
+  end
+  for _, pair in ipairs(rule.known) do
+    table.insert(spelt[pair[2]], coding.spell(pair[2] == 0 and rule.space == "binary" and "ids" or rule.space, pair[1]))
+  end
+  if rule.rest then
+    local binary = rule.space == "binary"
+    table.insert(spelt[rule.rest], binary and coding.spell("binary", rule.values[rule.rest]) or "the rest")
+  end
+  for label = 1, #self.classes + (counts[0] > 0 and 1 or 0) do
+    local key = self.classes[label] and label or 0
+    local name = self.classes[label] or "(void)"
+    rows[#rows + 1] = { "  " .. name, table.concat(spelt[key], " "), text.percent(counts[key] / total) }
+  end
+  local title = "%s: %s, %s"
+  title = title:format(self.source, text.count(#self, "image"), text.count(#self.classes, "class", "classes"))
+  local lines = { title, text.columns(rows, true) }
+  if rule.values[1] == 0 and #self.classes > 2 and counts[1] > 0.85 * total then
+    lines[3] = "note: nearly every pixel is 0. If the masks are strokes and 0 is unlabelled, say --void 0"
+  end
+  return table.concat(lines, "\n")
+end
+
+return images
