@@ -2,7 +2,9 @@
 -- Classes that have no pixels are left out, so a recipe's labels have no gaps.
 local features = require "dictum.features"
 local images = require "dictum.dataset.images"
+local learn = require "dictum.learn"
 local native = require "dictum.native"
+local options = require "dictum.options"
 local progress = require "dictum.progress"
 local text = require "dictum.text"
 
@@ -13,7 +15,7 @@ local CACHE_BYTES = 384 << 20
 ---@field present integer[] the Dataset's label for each of `classes`
 ---@field package data Dataset
 ---@field package indices integer[]
----@field package settings table<string, any>
+---@field settings table<string, any> the recipe's options
 ---@field package cache table<Item, Batch>|{bytes: integer}
 ---@field package balanced? Batch
 ---@operator len: integer
@@ -152,6 +154,24 @@ end
 function Batches:signals(class)
   local sample = self:sample()
   return sample.signals:columns(sample.labels:eq(class))
+end
+
+---Runs `dictum.learn` on each class's signals, by default with the recipe's `sparsity` and `seed`.
+---A class with fewer signals than `atoms` gets fewer atoms.
+---@param given table
+---@return Dictionary[]
+function Batches:learn(given)
+  given = options.merge({ sparsity = self.settings.sparsity, seed = self.settings.seed }, given)
+  local dictionaries = {}
+  for class, name in ipairs(self.classes) do
+    local signals = self:signals(class)
+    local atoms = given.atoms and math.min(given.atoms, signals:shape(2))
+    if atoms ~= given.atoms and #self == #self.data then
+      progress.note('note: "%s" has only %d signals, and gets as many atoms', name, atoms)
+    end
+    dictionaries[class] = learn.learn(signals, options.merge(given, { atoms = atoms }))
+  end
+  return dictionaries
 end
 
 return batches

@@ -6,5 +6,10 @@ return {
   { module = "learn", "learn" },
   { module = "kmeans", "kmeans" },
   { module = "metrics", "score" },
+  { module = "dataset", "dataset" },
+  { module = "mosaics", "demo_data" },
+  { module = "train", "train" },
+  { module = "model", "load_model" },
+  { module = "optim", nested = true, "weighted_mod" },
   { module = "schedule", nested = true, "linear", "geometric" },
 }

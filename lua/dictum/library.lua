@@ -20,6 +20,8 @@ for _, entry in ipairs(require "dictum.exports") do
   end
 end
 
+dictum.terms = require "dictum.terms"
+
 for _, name in ipairs { "omp", "mod_update", "ksvd_step" } do
   _G[name] = dictum[name]
 end

@@ -1,0 +1,37 @@
+-- The files of `learn` and `code`.
+local files = require "dictum.files"
+local guard = require "dictum.shell.guard"
+local native = require "dictum.native"
+local paths = require "dictum.paths"
+local text = require "dictum.text"
+
+local arrays = {}
+
+---The one matrix in a file.
+---@param path string
+---@param transposed? boolean
+---@return Matrix
+function arrays.read(path, transposed)
+  local value = files.load(path)
+  if type(value) == "table" then
+    local names = text.sorted_keys(value)
+    if #names ~= 1 then
+      text.fail("%s: expected one array, but it holds %d: %s", path, #names, table.concat(names, ", "))
+    end
+    value = value[names[1]]
+  end
+  if native.type(value) == "Image" then value = value:grey() end
+  local matrix = text.within(path, native.real_matrix, value, "the array")
+  return transposed and matrix:t() or matrix
+end
+
+---Refuses an output of another kind than .npy or .npz.
+---@param path string
+function arrays.check_extension(path)
+  local extension = paths.extension(path)
+  if extension ~= "npy" and extension ~= "npz" then
+    guard.wrong_usage(("%s: the output must end in .npy or .npz"):format(path))
+  end
+end
+
+return arrays

@@ -1,0 +1,52 @@
+local arrays = require "dictum.commands.arrays"
+local files = require "dictum.files"
+local flags = require "dictum.commands.flags"
+local native = require "dictum.native"
+local paths = require "dictum.paths"
+local progress = require "dictum.progress"
+local text = require "dictum.text"
+
+local command = { summary = "Code signals with a dictionary." }
+
+---@type Declarations
+command.options = {
+  sparsity = { type = "count", help = "the most atoms in a code; by default a tenth of the length" },
+  max_squared_error = { type = "nonnegative", help = "stop coding a signal at this error" },
+  selection = { type = "textbook|order_recursive", help = "how OMP picks an atom" },
+}
+
+---@param parser any
+function command.declare(parser)
+  parser:argument("dictionary", "An .npy file with an atom in each column.")
+  parser:argument("signals", "An .npy file with a signal in each column.")
+  parser:option("-o --output", "An .npz for scipy.sparse.load_npz, or a dense .npy."):argname("CODES"):count(1)
+  parser:flag("--rows", "Signals are rows, and so are the codes.")
+  flags.add_settings(parser)
+end
+
+---@param arguments table<string, any>
+function command.run(arguments)
+  flags.apply(arguments)
+  local settings, output = flags.settings(command.options, arguments), arguments.output
+  arrays.check_extension(output)
+  flags.check_output(output, { arguments.dictionary, arguments.signals })
+  local D, X = arrays.read(arguments.dictionary, arguments.rows), arrays.read(arguments.signals, arguments.rows)
+  local length = X:shape(1)
+  if arguments.rows and D:shape(1) ~= length and D:shape(2) == length then D = D:t() end
+  if D:shape(1) ~= length then
+    local advice = D:shape(1) == X:shape(2) or D:shape(2) == X:shape(2)
+    advice = advice and (arguments.rows and "; try without --rows" or "; if signals are rows, say --rows")
+    local message = "the atoms of %s have length %d, but the signals of %s have length %d%s"
+    text.fail(message, arguments.dictionary, D:shape(1), arguments.signals, length, advice or "")
+  end
+  if not settings.max_squared_error then
+    settings.sparsity = settings.sparsity or math.max(1, length // 10)
+  end
+  local S, R, info = native.omp(D, X, settings)
+  local codes = arguments.rows and S:t() or S
+  files.save(output, paths.extension(output) == "npz" and codes or codes:dense())
+  local message = "wrote %s to %s; mean atoms %.3g, mean cost %.5g"
+  progress.note(message, text.count(#R, "code"), output, info.mean_atoms, R:sum() / math.max(1, #R))
+end
+
+return command

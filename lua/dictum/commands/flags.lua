@@ -1,0 +1,77 @@
+-- Flags that several commands take.
+local guard = require "dictum.shell.guard"
+local native = require "dictum.native"
+local options = require "dictum.options"
+local paths = require "dictum.paths"
+local text = require "dictum.text"
+
+local flags = {}
+
+---Calls `body`, and turns its error into one of usage.
+---@generic T
+---@param body fun(...): T
+---@param ... any
+---@return T
+function flags.as_usage(body, ...)
+  local succeeded, result = pcall(body, ...)
+  if not succeeded then guard.wrong_usage(tostring(result)) end
+  return result
+end
+
+---@param parser any
+function flags.add_threads(parser)
+  parser:option("--threads", "How many threads to use; by default one for each core."):argname "N"
+end
+
+---@param parser any
+function flags.add_settings(parser)
+  parser:option("--set", "Set an option."):argname("KEY=VALUE"):count "*"
+  parser:option("--seed", "Seed the random choices."):argname "N"
+  flags.add_threads(parser)
+end
+
+---@param parser any
+function flags.add_data(parser)
+  parser:option("--foreground", "black, white, nonzero or a class: it against all the rest."):argname "CLASS"
+  parser:option("--void", "A class that is unlabelled, in place of 255."):argname("CLASS"):count "*"
+end
+
+---Applies --threads and --seed.
+---@param arguments table<string, any>
+function flags.apply(arguments)
+  for name, kind in pairs { threads = "count", seed = "integer" } do
+    local word = arguments[name]
+    if word then
+      flags.as_usage(native[name], flags.as_usage(options.accept, "--" .. name, kind, tonumber(word) or word))
+    end
+  end
+end
+
+---The options that --set gives.
+---@param declarations Declarations
+---@param arguments table<string, any>
+---@return table<string, any>
+function flags.settings(declarations, arguments)
+  return flags.as_usage(options.from_settings, declarations, arguments.set)
+end
+
+---The options of `dictum.dataset`.
+---@param arguments table<string, any>
+---@return table<string, any>
+function flags.data(arguments)
+  return { foreground = arguments.foreground, void = arguments.void[1] and arguments.void }
+end
+
+---Refuses an output that cannot be written or is one of the inputs, before any work is done.
+---@param path string
+---@param inputs string[]
+function flags.check_output(path, inputs)
+  native.check_writable(path)
+  for _, input in ipairs(inputs) do
+    if paths.identity(path) and paths.identity(input) == paths.identity(path) then
+      text.fail("%s: the output would replace this input", path)
+    end
+  end
+end
+
+return flags

@@ -1,0 +1,27 @@
+local catalogue = require "dictum.catalogue"
+local dictum = require "dictum"
+local native = require "dictum.native"
+local text = require "dictum.text"
+
+local command = { summary = "Describe a model, or this build of dictum." }
+
+---@param parser any
+function command.declare(parser)
+  parser:argument("model", "A model from `dictum train`."):args "?"
+end
+
+---@param arguments table<string, any>
+function command.run(arguments)
+  if arguments.model then return print(dictum.load_model(arguments.model)) end
+  local kernels, available = native.kernels()
+  print(text.columns {
+    { "dictum", dictum.version },
+    { "language", _VERSION },
+    { "kernels", ("%s (this processor runs %s)"):format(kernels, table.concat(available, ", ")) },
+    { "threads", tostring(native.threads()) },
+    { "algebra", native.blas() },
+    { "recipes", table.concat(catalogue.names "recipe", ", ") },
+  })
+end
+
+return command

@@ -1,0 +1,36 @@
+local catalogue = require "dictum.catalogue"
+local dataset = require "dictum.dataset"
+local flags = require "dictum.commands.flags"
+local native = require "dictum.native"
+local paths = require "dictum.paths"
+local progress = require "dictum.progress"
+local train = require "dictum.train"
+
+local command = { summary = "Train a model on labelled data." }
+
+---@param parser any
+function command.declare(parser)
+  parser:argument("recipe", table.concat(catalogue.names "recipe", ", ") .. ", or your own .lua file.")
+  parser:argument("data", "A folder with images/ and masks/.")
+  parser:option("-o --output", "The model to write, an .npz file."):argname("MODEL"):count(1)
+  parser:option("--val", "Data for choosing thresholds, in place of cross-validation."):argname "DATA"
+  flags.add_data(parser)
+  flags.add_settings(parser)
+end
+
+---@param arguments table<string, any>
+function command.run(arguments)
+  flags.apply(arguments)
+  local own_file = paths.extension(arguments.recipe) == "lua"
+  local recipe = own_file and train.recipe(arguments.recipe) or flags.as_usage(train.recipe, arguments.recipe)
+  local settings = flags.settings(recipe.options, arguments)
+  flags.check_output(arguments.output, { arguments.recipe })
+  local started = native.clock()
+  local data = dataset.dataset(arguments.data, flags.data(arguments))
+  progress.note("%s", data)
+  settings.val = arguments.val or settings.val
+  train.train(recipe, data, settings):save(arguments.output)
+  progress.note("wrote %s in %.1f s", arguments.output, native.clock() - started)
+end
+
+return command

@@ -1,0 +1,1 @@
+return { weighted_mod = require "dictum.optim.weighted_mod" }

@@ -1,0 +1,49 @@
+-- One descent step on any loss of the costs. Each signal gets the weight w = dLoss/dR_c for
+-- dictionary c, and the MOD step with those weights is halved until the loss, with the signals
+-- coded afresh, has fallen.
+local coder = require "dictum.coder"
+local native = require "dictum.native"
+local options = require "dictum.options"
+
+local SMALLEST_STEP = 2 ^ -8
+
+---The batch that the last step ended on, by its list of dictionaries: the next one starts there.
+local last_coded = setmetatable({}, { __mode = "k" })
+
+---@param dictionaries Array[]
+---@param batch Batch
+---@param settings table
+---@return CodedBatch
+local function coded(dictionaries, batch, settings)
+  local codes, costs = coder.code_all(dictionaries, batch.signals, settings)
+  return options.merge(batch, { dictionaries = dictionaries, codes = codes, costs = costs })
+end
+
+---@param dictionaries Array[]
+---@param data Batches
+---@param term table
+---@param given? {step: number?}
+---@return Dictionary[]
+---@return {objective: number, step: number, condition: number}
+return function(dictionaries, data, term, given)
+  local batch, settings = data:sample(), data.settings
+  local before = last_coded[dictionaries] or coded(dictionaries, batch, settings)
+  local objective, slopes = term.loss(before, term.settings), term.slopes(before, term.settings)
+  local step, condition = given and given.step or 1, 0
+  while step >= SMALLEST_STEP do
+    local moved = {}
+    for class, D in ipairs(dictionaries) do
+      local update, info = { weights = slopes:row(class), step = step, replace = false }, nil
+      moved[class], info = native.mod_update(D, batch.signals, before.codes[class], update)
+      condition = math.max(condition, info.condition)
+    end
+    local after = coded(moved, batch, settings)
+    local reached = term.loss(after, term.settings)
+    if reached < objective then
+      last_coded[moved] = after
+      return moved, { objective = reached, step = step, condition = condition }
+    end
+    step = step / 2
+  end
+  return dictionaries, { objective = objective, step = 0, condition = condition }
+end
