@@ -15,7 +15,7 @@ for _, entry in ipairs(require "dictum.exports") do
     target = {}
     dictum[entry.module] = target
   end
-  for _, name in ipairs(entry) do
+  for _, name in ipairs(entry.class and {} or entry) do
     target[name] = assert(module[name], name)
   end
 end

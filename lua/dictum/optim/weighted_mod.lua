@@ -5,6 +5,8 @@ local coder = require "dictum.coder"
 local native = require "dictum.native"
 local options = require "dictum.options"
 
+local method = {}
+
 local SMALLEST_STEP = 2 ^ -8
 
 ---The batch that the last step ended on, by its list of dictionaries: the next one starts there.
@@ -19,13 +21,15 @@ local function coded(dictionaries, batch, settings)
   return options.merge(batch, { dictionaries = dictionaries, codes = codes, costs = costs })
 end
 
+---One MOD step that lowers a term on the sample of `data`. Returns the new dictionaries, and a table
+---with the `objective` reached, the `step` taken (0 if none helped) and the worst `condition` number.
 ---@param dictionaries Array[]
 ---@param data Batches
 ---@param term table
 ---@param given? {step: number?}
 ---@return Dictionary[]
 ---@return {objective: number, step: number, condition: number}
-return function(dictionaries, data, term, given)
+function method.weighted_mod(dictionaries, data, term, given)
   local batch, settings = data:sample(), data.settings
   local before = last_coded[dictionaries] or coded(dictionaries, batch, settings)
   local objective, slopes = term.loss(before, term.settings), term.slopes(before, term.settings)
@@ -47,3 +51,5 @@ return function(dictionaries, data, term, given)
   end
   return dictionaries, { objective = objective, step = 0, condition = condition }
 end
+
+return method

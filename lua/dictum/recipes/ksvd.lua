@@ -5,7 +5,7 @@ local ksvd = {}
 
 ksvd.options = {
   atoms = { default = 256, type = "count", help = "in the dictionary of each class" },
-  sparsity = { default = 8, type = "count", help = "the most atoms in a code" },
+  sparsity = { default = 4, type = "count", help = "the most atoms in a code" },
   iterations = { default = 30, type = "natural", help = "sweeps of K-SVD" },
   exact = { default = false, type = "boolean", help = "update each atom by a full SVD" },
 }

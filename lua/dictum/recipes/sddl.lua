@@ -6,11 +6,11 @@ local sddl = {}
 
 sddl.options = {
   atoms = { default = 256, type = "count", help = "in the dictionary of each class" },
-  sparsity = { default = 8, type = "count", help = "the most atoms in a code" },
+  sparsity = { default = 4, type = "count", help = "the most atoms in a code" },
   ksvd_iterations = { default = 10, type = "natural", help = "sweeps of K-SVD for the start" },
   iterations = { default = 15, type = "natural", help = "weighted MOD steps" },
   first_gamma = { default = 0.9, type = "fraction", help = "gamma at the first step" },
-  gamma = { default = 0.4, type = "fraction", help = "at the last step; less discriminates more" },
+  gamma = { default = 0.6, type = "fraction", help = "at the last step; less discriminates more" },
 }
 
 ---@param data Batches

@@ -6,9 +6,9 @@ local softmax = {}
 
 softmax.options = {
   atoms = { default = 256, type = "count", help = "in the dictionary of each class" },
-  sparsity = { default = 8, type = "count", help = "the most atoms in a code" },
+  sparsity = { default = 4, type = "count", help = "the most atoms in a code" },
   ksvd_iterations = { default = 10, type = "natural", help = "sweeps of K-SVD for the start" },
-  iterations = { default = 15, type = "natural", help = "weighted MOD steps" },
+  iterations = { default = 25, type = "natural", help = "weighted MOD steps" },
   first_sharpness = { default = 10, type = "positive", help = "the sharpness at the first step" },
   sharpness = { default = 50, type = "positive", help = "at the last step; the paper's lambda" },
   first_gamma = { default = 1, type = "positive", help = "gamma at the first step" },

@@ -1,0 +1,8 @@
+std = "lua54"
+max_line_length = 100
+local host = { "dictum", "omp", "lasso_shoot", "mod_update", "ksvd_step", "bp_infer", "ssvm_step" }
+files["examples"] = { read_globals = host }
+files["tests"] = { read_globals = host }
+files["tests/spec"] = { std = "+busted" }
+-- A variable that is only there to be closed counts as used.
+ignore = { "211/_.*" }

@@ -1,0 +1,104 @@
+# `make` builds build/dictum and installs nothing. `make help` lists the other tasks.
+PYTHON ?= /usr/bin/python3
+DATA ?= ../shared/data
+JOBS ?= $(shell nproc)
+BUILD ?= build
+TOOLS := build/tools
+export DICTUM_DATA := $(abspath $(DATA))
+
+BUILD_PACKAGES := build-essential pkg-config liblua5.4-dev libreadline-dev lua-argparse lua-dkjson \
+	lua-filesystem-dev libopenblas-openmp-dev liblapacke-dev libstb-dev libexif-dev libpng-dev \
+	libzip-dev libcsv-dev
+TEST_PACKAGES := libcmocka-dev lua-busted libvlfeat-dev python3-pytest python3-pexpect \
+	python3-numpy python3-scipy python3-sklearn python3-skimage python3-pil
+CHECK_PACKAGES := clang-format clang-tidy libomp-dev lua-check black flake8 shellcheck
+
+C_FILES = $(shell find src tests -name '*.[ch]')
+COMPILE = $(MAKE) --no-print-directory -s -j$(JOBS) -f src/build.mk BUILD=$(BUILD)
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
+PYTHON_STYLE := --quiet --line-length 100
+
+# Shell code that prints those of the Debian packages $1 that are not installed.
+absent = for package in $1; do dpkg-query -W -f '$${Status}\n' $$package 2>/dev/null \
+	| grep -q 'ok installed' || printf '%s ' $$package; done
+
+define require
+@command -v dpkg-query >/dev/null || exit 0; missing=$$($(call absent,$1)); \
+	[ -z "$$missing" ] || { echo "Missing packages: $$missing" >&2; \
+	echo "'make $2' installs them." >&2; exit 1; }
+endef
+
+define install
+@missing=$$($(call absent,$1)); [ -n "$$missing" ] || exit 0; \
+	[ "$$(id -u)" = 0 ] || sudo=sudo; echo "Installing $$missing"; $$sudo apt-get update -qq && \
+	$$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$missing
+endef
+
+.NOTPARALLEL:
+.PHONY: all help setup setup-checks demo test test-native sanitize check format reference bench \
+	accuracy clean
+
+all: ## build build/dictum
+	$(call require,$(BUILD_PACKAGES),setup)
+	@$(COMPILE)
+
+help: ## list these tasks
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+
+setup: ## install the Debian packages for building and testing
+	$(call install,$(BUILD_PACKAGES) $(TEST_PACKAGES))
+
+setup-checks: setup ## also the formatters and linters; needs npm and micromamba
+	$(call install,$(CHECK_PACKAGES))
+	@[ -x $(TOOLS)/node_modules/.bin/stylua ] || \
+		npm install --silent --prefix $(TOOLS) @johnnymorganz/stylua-bin@2.5.2
+	@[ -x $(TOOLS)/luals/bin/lua-language-server ] || \
+		micromamba create -y -q -p $(abspath $(TOOLS))/luals -c conda-forge lua-language-server=3.17.1
+
+demo: all ## train on texture mosaics and segment unseen ones
+	$(BUILD)/dictum demo -o $(BUILD)/demo.png
+
+test: test-native ## run all the tests
+	DICTUM=$(abspath $(BUILD))/dictum $(PYTHON) -m pytest -q tests/cli
+
+test-native: all
+	$(call require,$(TEST_PACKAGES),setup)
+	@$(COMPILE) $(BUILD)/unit
+	$(BUILD)/unit
+	$(BUILD)/dictum tests/tools/busted.lua tests/spec
+
+sanitize: ## run the C and Lua tests under AddressSanitizer and UBSan
+	@$(MAKE) --no-print-directory test-native BUILD=build/sanitize CFLAGS='-O1 -g $(SANITIZE)'
+
+check: all ## check formatting, lint, types, and that the reference is current
+	clang-format --dry-run --Werror $(C_FILES)
+	$(TOOLS)/node_modules/.bin/stylua --check lua examples tests
+	black $(PYTHON_STYLE) --check tests
+	flake8 --max-line-length 100 --extend-ignore E203 tests
+	shellcheck .ci/run
+	luacheck --quiet lua examples tests
+	$(BUILD)/dictum tests/tools/reference.lua | diff doc/reference.md -
+	@mkdir -p build/types
+	$(BUILD)/dictum tests/tools/annotations.lua > build/types/native.lua
+	$(TOOLS)/luals/bin/lua-language-server --check . --checklevel Warning --logpath build/luals
+	@flags=$$($(COMPILE) language); printf '%s\n' $(filter %.c,$(C_FILES)) | \
+		xargs -P $(JOBS) -I FILE clang-tidy --quiet FILE -- $$flags -fno-caret-diagnostics
+
+format: ## format every source file
+	clang-format -i $(C_FILES)
+	$(TOOLS)/node_modules/.bin/stylua lua examples tests
+	black $(PYTHON_STYLE) tests
+
+reference: all ## write doc/reference.md from the declarations
+	$(BUILD)/dictum tests/tools/reference.lua > $(BUILD)/reference.md
+	mv $(BUILD)/reference.md doc/reference.md
+
+# The two variables would hold OpenBLAS, the yardstick, to a slower kernel.
+bench: all ## time dictum against its peers; ONLY=word picks some
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OMP_NUM_THREADS=1 $(PYTHON) tests/bench/run.py $(ONLY)
+
+accuracy: all ## train and score on the public sets in DATA; ONLY=word picks some
+	$(PYTHON) tests/accuracy/run.py $(ONLY)
+
+clean: ## remove everything that was built
+	rm -rf build

@@ -1,0 +1,124 @@
+-- The reference, gathered from where things are declared: the table of native operations, the
+-- comments of the public Lua functions, and the options of recipes and terms.
+local catalogue = require "dictum.catalogue"
+local native = require "dictum.native"
+local text = require "dictum.text"
+
+---@class Page
+---@field topic string
+---@field name string as it is called, such as "dictum.omp" or "Matrix:t"
+---@field usage string[] each way to call it
+---@field help string
+---@field options Declarations
+---@field method? boolean a function of `dictum` that is also a method of Matrix
+
+local manual = {}
+
+---@param module string
+---@return string
+local function source_of(module)
+  local stem = "dictum/" .. module:gsub("%.", "/")
+  local found, source = pcall(native.embedded, stem .. ".lua")
+  return found and source or native.embedded(stem .. "/init.lua")
+end
+
+---@param operation table
+---@return Page
+local function native_page(operation)
+  local name = operation.symbol
+    or operation.public and "dictum." .. operation.name
+    or operation.class .. ":" .. operation.name
+  local usage = {}
+  for form in operation.signature:gmatch "[^\n]+" do
+    local parameters, results = form:match "^(%b()):? ?(.*)$"
+    if parameters and not operation.symbol then
+      parameters = parameters:gsub("%b{}", ""):gsub(": [^,)]*", "")
+      parameters = parameters:gsub("self,? ?", operation.public and { ["self, "] = "A, ", self = "A" } or "")
+      usage[#usage + 1] = name .. parameters .. (results ~= "" and " -> " .. results or "")
+    end
+  end
+  return {
+    topic = operation.topic,
+    name = name,
+    usage = usage[1] and usage or { name },
+    help = operation.help,
+    options = operation.options,
+    method = operation.public and operation.class ~= nil,
+  }
+end
+
+---The page of a Lua function, from the annotations above it.
+---@param entry table of dictum.exports
+---@param short string
+---@return Page
+local function lua_page(entry, short)
+  local module = entry.files and entry.module .. "." .. short or entry.module
+  local source = source_of(module)
+  local at, _, parameters = source:find("\nfunction [%w_]+[.:]" .. short .. "(%b())")
+  local comment = source:sub(1, at):match ".*\n\n(.*)$"
+  local prose, results = {}, {}
+  for line in comment:gmatch "%-%-%-([^\n]*)" do
+    prose[#prose + 1] = line:match "^[^@].*"
+    results[#results + 1] = line:gsub("%b{}", "table"):gsub("fun%b().*", "function"):match "^@return (%S+)"
+  end
+  local name = entry.class and entry.class .. ":" .. short
+    or entry.nested and ("dictum.%s.%s"):format(entry.module, short)
+    or "dictum." .. short
+  local loaded = require("dictum." .. module)
+  local arrow = results[1] and " -> " .. table.concat(results, ", ") or ""
+  return {
+    topic = entry.topic,
+    name = name,
+    usage = { name .. parameters:gsub("given", "options") .. arrow },
+    help = table.concat(prose, " "),
+    options = parameters:find "given" and (loaded[short .. "_options"] or not entry.class and loaded.options) or {},
+  }
+end
+
+---@param kind "recipe"|"term"
+---@param name string
+---@return Page
+local function catalogue_page(kind, name)
+  local head = source_of(kind .. "s." .. name):match "^(.-)\n[^-]"
+  return {
+    topic = kind == "recipe" and "Recipes" or "Terms",
+    name = name,
+    usage = { kind == "term" and ("dictum.terms.%s(options)"):format(name) or name },
+    help = (head:gsub("^%-%- ", ""):gsub("%s*\n%-%-%s*", " ")),
+    options = catalogue.find(kind, name, {}).options,
+  }
+end
+
+---@return Page[]
+function manual.pages()
+  local pages = {}
+  for _, operation in ipairs(native.describe_operations()) do
+    if operation.public or operation.class then pages[#pages + 1] = native_page(operation) end
+  end
+  for _, entry in ipairs(require "dictum.exports") do
+    for _, short in ipairs(entry) do
+      pages[#pages + 1] = lua_page(entry, short)
+    end
+  end
+  for _, kind in ipairs { "recipe", "term" } do
+    for _, name in ipairs(catalogue.names(kind)) do
+      pages[#pages + 1] = catalogue_page(kind, name)
+    end
+  end
+  return pages
+end
+
+---A row for each option: its name, type, default and meaning.
+---@param declarations Declarations
+---@return string[][]
+function manual.option_rows(declarations)
+  local rows = {}
+  for index, name in ipairs(text.sorted_keys(declarations)) do
+    local option = declarations[name]
+    local default = option.default == nil and "" or tostring(option.default)
+    rows[index] = { name, (option.type:gsub("|", ", ")), default, option.help or "" }
+  end
+  return rows
+end
+
+return manual

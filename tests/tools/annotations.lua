@@ -1,0 +1,56 @@
+-- Prints LuaLS annotations of the native operations, from their declarations.
+local native = require "dictum.native"
+
+print [[
+---@meta dictum.native
+
+---@alias Array Matrix|number[]|number[][]
+---@alias Operand Array|number
+---@alias Selector integer|integer[]|Matrix|string
+---@alias Axis integer|{axis: integer?, descending: boolean?}
+---@alias Picture Image|Matrix
+
+---@class Grid
+---@field rows integer
+---@field cols integer
+---@field top integer
+---@field left integer
+---@field step integer
+---@field image_rows integer
+---@field image_cols integer
+]]
+
+local operations = native.describe_operations()
+
+local function declare(title, belongs)
+  print("---@class " .. title)
+  for _, operation in ipairs(operations) do
+    if belongs(operation) then
+      for form in operation.signature:gmatch "[^\n]+" do
+        if not operation.symbol then
+          print(("---@field %s fun%s"):format(operation.name, form))
+        elseif form:find "^%(" then
+          print("---@overload fun" .. form)
+        else
+          print("---@operator " .. form)
+        end
+      end
+    end
+  end
+end
+
+local parents = { Sparse = ": Matrix", Dictionary = ": Matrix" }
+for _, class in ipairs(require("dictum.text").sorted_keys(native.classes)) do
+  declare(class .. (parents[class] or ""), function(operation)
+    return operation.class == class
+  end)
+  print()
+end
+declare("Native", function(operation)
+  return rawget(native, operation.name) and (operation.public or not operation.class)
+end)
+print [[
+---@field public public table<string, function>
+---@field classes table<string, table>
+local native = {}
+return native]]

@@ -1,0 +1,85 @@
+#include "jobs.h"
+
+#include "coding/omp.h"
+#include "core/factor.h"
+#include "core/product.h"
+#include "learning/kmeans.h"
+#include "learning/ksvd.h"
+#include "learning/mod.h"
+#include "vision/sift.h"
+
+#include <math.h>
+
+enum { LENGTH = 12, ATOMS = 20, SIGNALS = 130 };
+
+static dt_status wavy(dt_context *context, int64_t cols, dt_matrix *matrix) {
+  DT_TRY(dt_matrix_new(context, DT_F32, LENGTH, cols, matrix));
+  for (int64_t k = 0; k < dt_count(matrix); k++) dt_put(matrix, k, sin((double)(k * k + cols)));
+  return DT_OK;
+}
+
+static dt_status code(dt_context *context, const dt_matrix *atoms, const dt_matrix *signals, dt_sparse *codes) {
+  dt_dictionary dictionary;
+  dt_matrix errors;
+  DT_TRY(dt_dictionary_new(context, atoms, DT_F32, &dictionary));
+  DT_TRY(dt_matrix_new(context, DT_F32, 1, SIGNALS, &errors));
+  return dt_omp(context, &dictionary, signals, &(dt_omp_options){3, 0, false}, codes, &errors);
+}
+
+dt_status run_job(const test_job *job, dt_context *context, const atomic_int *cancel) {
+  dt_matrix atoms, signals;
+  dt_sparse codes;
+  dt_fit fit;
+  DT_TRY(wavy(context, ATOMS, &atoms));
+  DT_TRY(wavy(context, SIGNALS, &signals));
+  DT_TRY(code(context, &atoms, &signals, &codes));
+  DT_TRY(dt_fit_new(context, &atoms, &signals, &codes, &fit));
+  context->cancel = cancel;
+  return job->run(context, &fit);
+}
+
+static dt_status omp(dt_context *context, const dt_fit *fit) {
+  dt_sparse codes;
+  return code(context, &fit->atoms, &fit->signals, &codes);
+}
+
+static dt_status mod(dt_context *context, const dt_fit *fit) {
+  dt_matrix atoms;
+  dt_mod_report report;
+  return dt_mod_update(context, fit, &(dt_mod_options){NULL, 1, true}, &atoms, &report);
+}
+
+static dt_status ksvd(dt_context *context, const dt_fit *fit) {
+  dt_fit result;
+  dt_ksvd_report report;
+  return dt_ksvd_step(context, fit, &(dt_ksvd_options){true, true}, &result, &report);
+}
+
+static dt_status kmeans(dt_context *context, const dt_fit *fit) {
+  dt_matrix labels, distances;
+  DT_TRY(dt_matrix_new(context, DT_I32, 1, SIGNALS, &labels));
+  DT_TRY(dt_matrix_new(context, DT_F32, 1, SIGNALS, &distances));
+  return dt_nearest_centres(context, &fit->atoms, &fit->signals, &labels, &distances);
+}
+
+static dt_status svd(dt_context *context, const dt_fit *fit) {
+  dt_matrix u, values, vt;
+  return dt_svd(context, &fit->signals, &u, &values, &vt);
+}
+
+static dt_status product(dt_context *context, const dt_fit *fit) {
+  dt_matrix result;
+  DT_TRY(dt_matrix_new(context, DT_F64, ATOMS, SIGNALS, &result));
+  return dt_product(context, &fit->atoms, &fit->signals, DT_TURN_FIRST, &result);
+}
+
+static dt_status sift(dt_context *context, const dt_fit *fit) {
+  dt_grid grid;
+  dt_matrix descriptors;
+  DT_TRY(dt_grid_over(context, LENGTH, SIGNALS, 4, DT_CENTRED, &grid));
+  DT_TRY(dt_matrix_new(context, DT_F32, DT_SIFT_LENGTH, dt_grid_points(&grid), &descriptors));
+  return dt_dense_sift(context, &fit->signals, &grid, &(dt_sift_options){8, false}, &descriptors);
+}
+
+const test_job test_jobs[] = {{"omp", omp}, {"mod", mod}, {"ksvd", ksvd}, {"kmeans", kmeans},
+                              {"svd", svd}, {"product", product}, {"sift", sift}, {0}};
