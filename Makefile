@@ -5,6 +5,7 @@ JOBS ?= $(shell nproc)
 BUILD ?= build
 TOOLS := build/tools
 export DICTUM_DATA := $(abspath $(DATA))
+export PYTHONPATH := $(abspath tests/tools)
 
 BUILD_PACKAGES := build-essential pkg-config liblua5.4-dev libreadline-dev lua-argparse lua-dkjson \
 	lua-filesystem-dev libopenblas-openmp-dev liblapacke-dev libstb-dev libexif-dev libpng-dev \

@@ -79,7 +79,8 @@ local function pool(held, rule, smooth)
     end
   end
   local base = native.hcat(bases)
-  return base, rule == "image" and native.hcat(units) or base:std(), native.hcat(labels)
+  local unit = rule == "image" and native.hcat(units) or base:std(2):mean()
+  return base, unit, native.hcat(labels)
 end
 
 ---Moves one shift at a time, by shrinking steps, while the mean IoU rises.
@@ -97,6 +98,13 @@ local function search(held, rule, smooth)
     return metrics.from_confusion(native.confusion(labels, predicted, { classes = classes })).mean_iou
   end
   local best = overlap()
+  if rule == "cv" and unit > 0 then
+    -- Costs that favour one class everywhere leave no slope to follow, but centred ones do.
+    local unshifted = shifts
+    shifts = -base:mean(2) / unit
+    if overlap() <= best then shifts = unshifted end
+    best = overlap()
+  end
   for _, step in ipairs(rule == "none" and {} or SEARCH_STEPS) do
     for class = 1, classes do
       for _, move in ipairs { step, -step } do

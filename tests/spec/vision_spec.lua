@@ -48,7 +48,7 @@ end)
 
 describe("smooth", function()
   it("spreads a point into a Gaussian, and keeps a constant", function()
-    local bell = (-dictum.range(-20, 20) ^ 2 / 8):exp()
+    local bell = (dictum.range(-20, 20):pow(2) / -8):exp()
     bell = bell / bell:sum()
     near(bell:t() * bell, dictum.smooth(dictum.zeros(41, 41):set(21, 21, 1), 2), 1e-3)
     near(dictum.ones(5, 7), dictum.smooth(dictum.ones(5, 7), 30), 1e-6)

@@ -1,0 +1,120 @@
+"""dictum against its peers on one thread. Each time is the best of several runs."""
+import ctypes
+import functools
+import timeit
+
+import numpy as np
+from sklearn.linear_model import orthogonal_mp_gram
+from targets import DATA, dictum, main, report
+from threadpoolctl import threadpool_info
+
+PHOTOS = sorted((DATA / "graz02-bikes/train/images").glob("*"))[:10]
+RUNS = 9
+
+
+def lua_seconds(setup, timed):
+    code = f"""dictum.threads(1) {setup}
+        local best = math.huge
+        for _ = 1, {RUNS} do
+          collectgarbage()
+          local started = dictum.clock() {timed}
+          best = math.min(best, dictum.clock() - started)
+        end
+        print(best)"""
+    return float(dictum("-e", code)[0])
+
+
+def seconds(body, runs=RUNS):
+    return min(timeit.repeat(body, number=1, repeat=runs))
+
+
+@functools.cache
+def sift_workload():
+    """Writes and returns 256 atoms and the SIFT descriptors of ten photos, in float32."""
+    paths = ", ".join(f"[[{path}]]" for path in PHOTOS)
+    code = f"""local parts = {{}}
+        for k, path in ipairs {{ {paths} }} do
+          parts[k] = dictum.dense_sift(dictum.read_image(path), {{step = 12}})
+        end
+        local X = dictum.hcat(parts)
+        X = X:columns(X:norm(1):gt(0))
+        dictum.save("X.npy", X)
+        dictum.save("D.npy", (dictum.learn(X, {{atoms = 256, sparsity = 8, iterations = 10}})))"""
+    dictum("-e", code)
+    return np.load("D.npy"), np.load("X.npy")
+
+
+WORKLOAD = "local D, X = dictum.dictionary(dictum.load 'D.npy'), dictum.load 'X.npy'"
+
+
+def product_seconds(D, X):
+    """OpenBLAS's time for D'X: whole, or in blocks that stay in the cache if that is faster."""
+    rows, times = np.ascontiguousarray(X.T), []
+    for block in [256, 1024, len(rows)]:
+        out = np.empty((block, D.shape[1]), X.dtype)
+        parts = [rows[first : first + block] for first in range(0, len(rows), block)]
+        times.append(seconds(lambda: [np.matmul(p, D, out=out[: len(p)]) for p in parts]))
+    blas = next(entry for entry in threadpool_info() if entry["internal_api"] == "openblas")
+    report(f"D'X by OpenBLAS ({blas['architecture']}), microseconds a signal", min(times) / len(rows) * 1e6)
+    return min(times)
+
+
+def omp():
+    """SIFT, 128 x 256 atoms, 8 in a code, float32"""
+    D, X = sift_workload()
+    product = product_seconds(D, X)
+    ours = lua_seconds(WORKLOAD, "omp(D, X, {sparsity = 8})")
+    recursive = lua_seconds(WORKLOAD, "omp(D, X, {sparsity = 8, selection = 'order_recursive'})")
+    report("omp, microseconds a signal", ours / X.shape[1] * 1e6)
+    report("omp / D'X", ours / product, most=4)
+    report("order-recursive omp / D'X", recursive / product)
+
+    atoms, few = D / np.linalg.norm(np.float64(D), axis=0), np.float64(X[:, :2000])
+    np.save("D64.npy", atoms)
+    np.save("X64.npy", few)
+    dictum("code", "D64.npy", "X64.npy", "-o", "S.npy", "--set", "sparsity=8")
+    peer = functools.partial(orthogonal_mp_gram, atoms.T @ atoms, atoms.T @ few, n_nonzero_coefs=8)
+    report("scikit-learn / omp", seconds(peer, 2) / 2000 / (ours / X.shape[1]))
+    report("greatest difference from scikit-learn, float64", abs(np.load("S.npy") - peer()).max(), most=1e-8)
+
+
+def sift():
+    """640 x 480 pixels, step 4, bins of 8, against VLFeat's flat window"""
+    setup = f"local grey = dictum.read_image([[{PHOTOS[0]}]]):grey()"
+    call = "dictum.dense_sift(grey, {step = 4, size = 32, margin = 12})"
+    dictum("-e", f"{setup} dictum.save('grey.npy', grey) dictum.save('sift.npy', ({call}))")
+    grey, ours = np.ascontiguousarray(np.load("grey.npy")), np.load("sift.npy").T
+
+    vl = ctypes.CDLL("libvl.so.1")
+    vl.vl_dsift_new_basic.restype = ctypes.c_void_p
+    handle = vl.vl_dsift_new_basic(grey.shape[1], grey.shape[0], 4, 8)
+    state = DsiftFilter.from_address(handle)
+    state.flat_window = 1
+    pixels = grey.ctypes.data_as(ctypes.c_void_p)
+    peer = seconds(lambda: vl.vl_dsift_process(ctypes.c_void_p(handle), pixels))
+    theirs = np.ctypeslib.as_array(state.descriptors, (state.frames, 128))
+    cols = (grey.shape[1] - 25) // 4 + 1
+    theirs = theirs.reshape(-1, cols, 128).transpose(1, 0, 2).reshape(-1, 128)
+
+    own = lua_seconds(setup, call)
+    lengths = np.linalg.norm(ours, axis=1) * np.linalg.norm(theirs, axis=1)
+    report("dense_sift, milliseconds", own * 1e3)
+    report("VLFeat / dense_sift", peer / own, least=8)
+    report("mean cosine", np.mean(np.sum(ours * theirs, axis=1) / np.maximum(lengths, 1e-9)), least=0.99)
+
+
+class DsiftFilter(ctypes.Structure):
+    """The start of VlDsiftFilter, whose accessors are inline and so not in the library."""
+
+    _fields_ = [
+        ("size_steps_bounds_and_geometry", ctypes.c_int * 13),
+        ("flat_window", ctypes.c_int),
+        ("window_size", ctypes.c_double),
+        ("frames", ctypes.c_int),
+        ("length", ctypes.c_int),
+        ("keypoints", ctypes.c_void_p),
+        ("descriptors", ctypes.POINTER(ctypes.c_float)),
+    ]
+
+
+main([omp, sift])

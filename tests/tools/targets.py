@@ -1,0 +1,54 @@
+"""What the benchmarks and the accuracy runs share."""
+import json
+import os
+import pathlib
+import subprocess
+import sys
+import tempfile
+import time
+
+ROOT = pathlib.Path(__file__).parents[2]
+DICTUM = str(ROOT / "build/dictum")
+DATA = pathlib.Path(os.environ.get("DICTUM_DATA", ROOT / "../shared/data")).resolve()
+missed = []
+
+
+def dictum(*arguments):
+    """Returns what it printed, its seconds and its peak megabytes."""
+    started = time.perf_counter()
+    with tempfile.TemporaryFile("w+") as errors:
+        command = [DICTUM, *map(str, arguments)]
+        child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True)
+        printed = child.stdout.read()
+        _, status, usage = os.wait4(child.pid, 0)
+        if status != 0:
+            errors.seek(0)
+            sys.exit(errors.read())
+    return printed, time.perf_counter() - started, usage.ru_maxrss / 1024
+
+
+def train_and_score(recipe, name, *flags):
+    _, seconds, megabytes = dictum("train", recipe, DATA / name / "train", "-o", "model.npz", *flags)
+    scores = json.loads(dictum("eval", "model.npz", DATA / name / "test", "--json")[0])
+    return {**scores, "seconds": seconds, "megabytes": megabytes}
+
+
+def report(title, value, least=None, most=None):
+    target = f"at least {least}" if least is not None else f"at most {most}" if most is not None else ""
+    met = (least is None or value >= least) and (most is None or value <= most)
+    if not met:
+        missed.append(title)
+    print(f"  {title:<58}{value:>10.4g}  {target}{'' if met else '  MISSED'}".rstrip(), flush=True)
+
+
+def main(parts):
+    """Runs the parts whose names hold a word of the command line, in a scratch folder."""
+    if not DATA.is_dir():
+        sys.exit(f"{DATA} is absent: doc/results.md says what goes in it")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for part in parts:
+            if not sys.argv[1:] or any(word in part.__name__ for word in sys.argv[1:]):
+                print(f"{part.__name__}: {part.__doc__}", flush=True)
+                part()
+    sys.exit(f"missed: {'; '.join(missed)}" if missed else 0)
