@@ -72,12 +72,12 @@ sanitize: ## run the C and Lua tests under AddressSanitizer and UBSan
 	@$(MAKE) --no-print-directory test-native BUILD=build/sanitize CFLAGS='-O1 -g $(SANITIZE)'
 
 check: all ## check formatting, lint, types, and that the reference is current
-	clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES)
 	$(TOOLS)/node_modules/.bin/stylua --check lua examples tests
 	black $(PYTHON_STYLE) --check tests
 	flake8 --max-line-length 100 --extend-ignore E203 tests
 	shellcheck .ci/run
-	luacheck --quiet lua examples tests
+	luacheck --quiet --no-color lua examples tests
 	$(BUILD)/dictum tests/tools/reference.lua | diff doc/reference.md -
 	@mkdir -p build/types
 	$(BUILD)/dictum tests/tools/annotations.lua > build/types/native.lua
@@ -86,7 +86,7 @@ check: all ## check formatting, lint, types, and that the reference is current
 		xargs -P $(JOBS) -I FILE clang-tidy --quiet FILE -- $$flags -fno-caret-diagnostics
 
 format: ## format every source file
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 	$(TOOLS)/node_modules/.bin/stylua lua examples tests
 	black $(PYTHON_STYLE) tests
 

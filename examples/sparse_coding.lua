@@ -12,4 +12,9 @@ print(("mean squared error %.4f"):format(info.error))
 print(("recovered %d of %d atoms"):format(likeness:gt(0.99):sum(), ATOMS))
 
 local S, R = omp(D, X:column(1), { sparsity = SPARSITY })
-print(("the first signal uses atoms %s, with error %.4f"):format(table.concat(S:find():tolist(), ", "), R:get(1)))
+print(
+  ("the first signal uses atoms %s, with error %.4f"):format(
+    table.concat(S:find():tolist(), ", "),
+    R:get(1)
+  )
+)

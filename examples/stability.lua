@@ -7,8 +7,16 @@ local ITERATIONS = 12
 
 local runs = {
   { title = "sddl", recipe = "sddl", options = {} },
-  { title = "softmax from 10", recipe = "softmax", options = { first_sharpness = 10, first_gamma = 100 } },
-  { title = "softmax from 1", recipe = "softmax", options = { first_sharpness = 1, first_gamma = 100 } },
+  {
+    title = "softmax from 10",
+    recipe = "softmax",
+    options = { first_sharpness = 10, first_gamma = 100 },
+  },
+  {
+    title = "softmax from 1",
+    recipe = "softmax",
+    options = { first_sharpness = 1, first_gamma = 100 },
+  },
 }
 
 local titles, columns = "         ", "iteration"

@@ -1,5 +1,6 @@
 -- Nested tables of arrays and plain values in one .npz that NumPy opens without pickle. Arrays are
--- members named by their place, such as `parameters.dictionaries.1`; the rest is JSON in `metadata`.
+-- members named by their place, such as `parameters.dictionaries.1`; the rest is JSON in
+-- `metadata`.
 local json = require "dictum.json"
 local native = require "dictum.native"
 local text = require "dictum.text"
@@ -26,7 +27,11 @@ local function flatten(value, place, arrays, depth)
   end
   if kind == "number" or kind == "string" or kind == "boolean" then return value end
   if kind ~= "table" or depth > MAX_DEPTH then
-    text.fail("%s is %s, but only arrays and plain values can be saved", place, text.describe(value))
+    text.fail(
+      "%s is %s, but only arrays and plain values can be saved",
+      place,
+      text.describe(value)
+    )
   end
   local skeleton, length = {}, #value
   for key, item in pairs(value) do

@@ -79,6 +79,22 @@ function Batches:__len()
   return #self.indices
 end
 
+---The label of each point. A class so small that it falls between the points takes the nearest.
+---@param data Dataset
+---@param index integer
+---@param grid Grid
+---@return Matrix
+local function point_labels(data, index, grid)
+  local mask = data:labels(index)
+  local labels = native.grid_labels(mask, grid)
+  for label, pixels in ipairs(images.counts(data, index)) do
+    if pixels > 0 and not labels:eq(label):any() then
+      labels:set(native.grid_labels(mask:eq(label), grid):gt(0), label)
+    end
+  end
+  return labels
+end
+
 ---The `signals`, `labels` and `grid` of one image.
 ---@param position integer from 1 to `#data`
 ---@return Batch
@@ -90,7 +106,7 @@ function Batches:batch(position)
   local batch = features.extract(self.data:image(index), self.settings, self.settings.step)
   local renumbered = native.zeros(1, #self.data.classes + 1, { dtype = "i32" })
   renumbered:set(native.matrix(self.present) + 1, native.range(1, #self.present))
-  local labels = native.grid_labels(self.data:labels(index), batch.grid)
+  local labels = point_labels(self.data, index, batch.grid)
   batch.labels = renumbered(labels + 1)
   local bytes = self.cache.bytes + 4 * #batch.signals
   if bytes <= CACHE_BYTES then
@@ -132,13 +148,15 @@ function Batches:sample()
   local signals, labels, weights = {}, {}, {}
   for class, pieces in ipairs(draw(self, math.max(1, self.settings.samples // #self.classes))) do
     if #pieces == 0 then
-      local message = 'no point of the grid falls on the class "%s": label more of it, or lower `step` from %d'
+      local message =
+        'no point of the grid falls on the class "%s": label more of it, or lower `step` from %d'
       text.fail(message, self.classes[class], self.settings.step)
     end
     signals[class] = native.hcat(pieces)
     local count = signals[class]:shape(2)
     labels[class] = native.full(1, count, class, { dtype = "i32" })
-    weights[class] = native.full(1, count, 1 / count / #self.classes, { dtype = signals[class]:dtype() })
+    weights[class] =
+      native.full(1, count, 1 / count / #self.classes, { dtype = signals[class]:dtype() })
   end
   self.balanced = {
     signals = native.hcat(signals),
@@ -167,7 +185,11 @@ function Batches:learn(given)
     local signals = self:signals(class)
     local atoms = given.atoms and math.min(given.atoms, signals:shape(2))
     if atoms ~= given.atoms and #self == #self.data then
-      progress.note('note: "%s" has only %d signals, and gets as many atoms', name, atoms)
+      progress.note(
+        'note: "%s" has only %s, and gets as many atoms',
+        name,
+        text.count(atoms, "signal")
+      )
     end
     dictionaries[class] = learn.learn(signals, options.merge(given, { atoms = atoms }))
   end

@@ -48,7 +48,9 @@ function catalogue.find(kind, source, functions)
     text.fail(message, title, table.concat(functions, "`, `"), text.describe(definition))
   end
   for _, name in ipairs(functions) do
-    if type(definition[name]) ~= "function" then text.fail("%s has no function `%s`", title, name) end
+    if type(definition[name]) ~= "function" then
+      text.fail("%s has no function `%s`", title, name)
+    end
   end
   return options.merge(definition, {
     name = definition.name or named and paths.stem(source) or "custom",

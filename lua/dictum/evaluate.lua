@@ -37,7 +37,8 @@ function evaluate.report(scores)
   end
   local classes = { { "class", "count", "accuracy", "IoU" } }
   for label, class in ipairs(scores.classes) do
-    classes[label + 1] = { class.name, tostring(class.count), shown(class.accuracy), shown(class.iou) }
+    classes[label + 1] =
+      { class.name, tostring(class.count), shown(class.accuracy), shown(class.iou) }
   end
   local totals = {
     { "accuracy", shown(scores.accuracy) },

@@ -5,7 +5,11 @@ local features = {}
 
 ---@type Declarations
 features.options = {
-  size = { default = 32, type = "count", help = "the side of a SIFT patch in pixels: a multiple of 4" },
+  size = {
+    default = 32,
+    type = "count",
+    help = "the side of a SIFT patch in pixels: a multiple of 4",
+  },
   root = { default = false, type = "boolean", help = "use RootSIFT" },
 }
 

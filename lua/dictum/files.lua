@@ -20,7 +20,10 @@ local function write_archive(path, value)
   if native.type(value) == "Sparse" then return native.write_npz(path, value) end
   local names = type(value) == "table" and text.sorted_keys(value) or {}
   if type(names[1]) ~= "string" then
-    text.fail("%s: an .npz holds a Sparse or a table of arrays by name; a Matrix goes in .npy", path)
+    text.fail(
+      "%s: an .npz holds a Sparse or a table of arrays by name; a Matrix goes in .npy",
+      path
+    )
   end
   native.write_npz(path, value, names)
 end

@@ -33,7 +33,9 @@ function format.matrix(matrix)
   local rows, cols = matrix:shape()
   local kind = native.type(matrix)
   local title = ("%s %dx%d %s"):format(kind, rows, cols, matrix:dtype())
-  if kind == "Sparse" then title = ("%s, %s"):format(title, text.count(matrix:nnz(), "non-zero")) end
+  if kind == "Sparse" then
+    title = ("%s, %s"):format(title, text.count(matrix:nnz(), "non-zero"))
+  end
   if rows == 0 or cols == 0 then return title end
   local lines = {}
   for _, i in ipairs(shown(rows, MAX_ROWS)) do

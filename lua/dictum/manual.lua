@@ -33,7 +33,8 @@ local function native_page(operation)
     local parameters, results = form:match "^(%b()):? ?(.*)$"
     if parameters and not operation.symbol then
       parameters = parameters:gsub("%b{}", ""):gsub(": [^,)]*", "")
-      parameters = parameters:gsub("self,? ?", operation.public and { ["self, "] = "A, ", self = "A" } or "")
+      parameters =
+        parameters:gsub("self,? ?", operation.public and { ["self, "] = "A, ", self = "A" } or "")
       usage[#usage + 1] = name .. parameters .. (results ~= "" and " -> " .. results or "")
     end
   end
@@ -59,7 +60,8 @@ local function lua_page(entry, short)
   local prose, results = {}, {}
   for line in comment:gmatch "%-%-%-([^\n]*)" do
     prose[#prose + 1] = line:match "^[^@].*"
-    results[#results + 1] = line:gsub("%b{}", "table"):gsub("fun%b().*", "function"):match "^@return (%S+)"
+    results[#results + 1] =
+      line:gsub("%b{}", "table"):gsub("fun%b().*", "function"):match "^@return (%S+)"
   end
   local name = entry.class and entry.class .. ":" .. short
     or entry.nested and ("dictum.%s.%s"):format(entry.module, short)
@@ -71,7 +73,9 @@ local function lua_page(entry, short)
     name = name,
     usage = { name .. parameters:gsub("given", "options") .. arrow },
     help = table.concat(prose, " "),
-    options = parameters:find "given" and (loaded[short .. "_options"] or not entry.class and loaded.options) or {},
+    options = parameters:find "given"
+        and (loaded[short .. "_options"] or not entry.class and loaded.options)
+      or {},
   }
 end
 

@@ -142,7 +142,9 @@ function Model:__tostring()
   end
   for index, name in ipairs(text.sorted_keys(self.options)) do
     local value = self.options[name]
-    settings[index] = name .. "=" .. (type(value) == "table" and "{...}" or tostring(value):match "[^\n]*")
+    settings[index] = name
+      .. "="
+      .. (type(value) == "table" and "{...}" or tostring(value):match "[^\n]*")
   end
   return text.columns {
     { "Model", self.recipe },

@@ -66,7 +66,8 @@ end
 function mosaics.demo_data(given)
   local settings, textures = text.within("demo_data", options.check, mosaics.options, given), {}
   for index, name in ipairs(TEXTURES) do
-    textures[index] = native.decode_image(native.embedded("dictum/textures/" .. name .. ".png")):grey()
+    textures[index] =
+      native.decode_image(native.embedded("dictum/textures/" .. name .. ".png")):grey()
   end
   return make_set(textures, 0, settings), make_set(textures, 1, settings)
 end

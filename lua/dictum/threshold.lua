@@ -69,7 +69,8 @@ local function pool(held, rule, smooth)
     entries = entries + image.labels:nnz() * image.costs:shape(1)
   end
   for index, image in ipairs(held) do
-    local logs, points = centred_logs(smoothed(image.costs, image.grid, smooth)), image.labels:find()
+    local logs, points =
+      centred_logs(smoothed(image.costs, image.grid, smooth)), image.labels:find()
     local kept = math.ceil(#points * math.min(1, MAX_ENTRIES / entries))
     points = points(native.randperm(#points, { seed = index })(native.range(1, kept)))
     bases[index], labels[index] = logs:columns(points), image.labels(points)

@@ -25,12 +25,26 @@ local train = {}
 ---@type Declarations
 train.options = options.merge(features.options, {
   iterations = { default = 20, type = "natural", help = "calls of the recipe's `step`" },
-  step = { type = "count", help = "pixels between training points; by default 12, less for little data" },
+  step = {
+    type = "count",
+    help = "pixels between training points; by default 12, less for little data",
+  },
   predict_step = { default = 4, type = "count", help = "pixels between points when predicting" },
   samples = { default = 40000, type = "count", help = "the most signals in the balanced sample" },
-  smooth = { type = "nonnegative", help = "the Gaussian's sigma in pixels, or 0; by default cross-validated" },
-  threshold = { default = "cv", type = "cv|image|none", help = "one for all images, one from each image's costs, or none" },
-  folds = { default = 3, type = "count", help = "for choosing `threshold` and `smooth`; 1 uses the training images" },
+  smooth = {
+    type = "nonnegative",
+    help = "the Gaussian's sigma in pixels, or 0; by default cross-validated",
+  },
+  threshold = {
+    default = "cv",
+    type = "cv|image|none",
+    help = "one for all images, one from each image's costs, or none",
+  },
+  folds = {
+    default = 3,
+    type = "count",
+    help = "for choosing `threshold` and `smooth`; 1 uses the training images",
+  },
   seed = { type = "integer", help = "by default `dictum.seed()`" },
   val = { type = "any", help = "a Dataset or folder that takes the place of the folds" },
   callback = { type = "function", help = "called with the state after each iteration; false stops" },
@@ -53,10 +67,18 @@ local function check_classes(data)
   if #present == 0 then text.fail("%s: every pixel of the masks is void", data.source) end
   if #present == 1 then
     local missing = absent[1] and (", and %s has no pixels"):format(absent[1]) or ""
-    text.fail("%s: the masks hold only one class, %s%s; training needs two", data.source, present[1], missing)
+    text.fail(
+      "%s: the masks hold only one class, %s%s; training needs two",
+      data.source,
+      present[1],
+      missing
+    )
   end
   if absent[1] then
-    progress.note("note: no training pixels for %s, which will never be predicted", table.concat(absent, ", "))
+    progress.note(
+      "note: no training pixels for %s, which will never be predicted",
+      table.concat(absent, ", ")
+    )
   end
 end
 
@@ -120,7 +142,8 @@ local function add_costs(held, parameters, data)
   local bar <close> = progress.start("held-out costs", #data)
   for position = 1, #data do
     local batch = data:batch(position)
-    held[#held + 1] = { costs = predictor.costs(parameters, batch), labels = batch.labels, grid = batch.grid }
+    held[#held + 1] =
+      { costs = predictor.costs(parameters, batch), labels = batch.labels, grid = batch.grid }
     bar:advance()
   end
 end
@@ -166,7 +189,8 @@ function train.train(source, data, given)
   local recipe = train.recipe(source)
   local settings = text.within(recipe.name, options.check, recipe.options, given)
   data = dataset.resolve(data)
-  local validation, callback = settings.val and dataset.resolve(settings.val, data.coding), settings.callback
+  local validation, callback =
+    settings.val and dataset.resolve(settings.val, data.coding), settings.callback
   settings.val, settings.callback = nil, nil
   check_classes(data)
   settings.seed = settings.seed or native.seed()

@@ -22,7 +22,8 @@ static void read_bound(const char **text, int64_t length, int64_t *value) {
   const bool from_end = strncmp(*text, "end", 3) == 0;
   if (from_end) *text += 3;
   char *after;
-  const int64_t number = dt_clamp(strtoll(*text, &after, 10), -2 * DT_MAX_ENTRIES, 2 * DT_MAX_ENTRIES);
+  const int64_t number =
+      dt_clamp(strtoll(*text, &after, 10), -2 * DT_MAX_ENTRIES, 2 * DT_MAX_ENTRIES);
   if (from_end || after != *text) *value = number + (from_end ? length : 0);
   *text = after + strspn(after, " ");
 }

@@ -17,7 +17,8 @@ static int stride_of(const dt_matrix *matrix) { return (int)dt_max(1, matrix->ro
 static dt_status begin(dt_context *context, int (*routine)(const dt_job *), const dt_matrix *a,
                        double effort, dt_job *job) {
   if (dt_count(a) > MAX_FACTORED_ENTRIES) {
-    return DT_FAIL(context, DT_INVALID, DT_SHAPE " is too large to factorise: the limit is 2^28 entries",
+    return DT_FAIL(context, DT_INVALID,
+                   DT_SHAPE " is too large to factorise: the limit is 2^28 entries",
                    DT_SHAPE_OF(a));
   }
   *job = (dt_job){.run = routine,
@@ -41,7 +42,8 @@ static int run_lu(const dt_job *job) {
   double norm = LAPACKE_dlange(LAPACK_COL_MAJOR, '1', n, n, a->data, n), reciprocal = 0;
   int outcome =
       LAPACKE_dgesv(LAPACK_COL_MAJOR, n, cols_of(b), a->data, n, job->matrices[2].data, b->data, n);
-  if (outcome == 0) outcome = LAPACKE_dgecon(LAPACK_COL_MAJOR, '1', n, a->data, n, norm, &reciprocal);
+  if (outcome == 0)
+    outcome = LAPACKE_dgecon(LAPACK_COL_MAJOR, '1', n, a->data, n, norm, &reciprocal);
   return outcome != 0 ? outcome : reciprocal < dt_get(&job->matrices[3], 0);
 }
 
@@ -56,9 +58,9 @@ static int run_least_squares(const dt_job *job) {
 
 dt_status dt_solve(dt_context *context, const dt_matrix *a, const dt_matrix *b, dt_matrix *x) {
   if (a->rows != b->rows) {
-    return DT_FAIL(context, DT_INVALID,
-                   "the matrix is " DT_SHAPE " but the right-hand side is " DT_SHAPE "%s",
-                   DT_SHAPE_OF(a), DT_SHAPE_OF(b), a->rows == b->cols ? "; its :t() would fit" : "");
+    return DT_FAIL(
+        context, DT_INVALID, "the matrix is " DT_SHAPE " but the right-hand side is " DT_SHAPE "%s",
+        DT_SHAPE_OF(a), DT_SHAPE_OF(b), a->rows == b->cols ? "; its :t() would fit" : "");
   }
   if (dt_count(a) == 0 || b->cols == 0) {
     return dt_matrix_zeros(context, DT_F64, a->cols, b->cols, x);

@@ -24,7 +24,8 @@ static bool send_bytes(int channel, const char *bytes, size_t size) {
 static dt_status receive_bytes(dt_context *context, int channel, char *bytes, size_t size) {
   while (size > 0) {
     DT_TRY(dt_poll(context));
-    if (poll(&(struct pollfd){.fd = channel, .events = POLLIN}, 1, POLL_MILLISECONDS) <= 0) continue;
+    if (poll(&(struct pollfd){.fd = channel, .events = POLLIN}, 1, POLL_MILLISECONDS) <= 0)
+      continue;
     ssize_t received = read(channel, bytes, size);
     if (received <= 0) {
       return DT_FAIL(context, DT_NO_MEMORY, "the factorisation was killed, perhaps for its memory");

@@ -122,7 +122,8 @@ dt_status dt_reduce(dt_context *context, dt_reduction reduction, const dt_matrix
     for (int64_t l = 0; l < count; l++) lanes[l].centre = lanes[l].value / length;
     DT_TRY(run_fold(context, ADD_SQUARES, &source, across, lanes));
   } else if (reduction == DT_LOG_SUM_EXP) {
-    for (int64_t l = 0; l < count; l++) lanes[l].centre = isinf(lanes[l].value) ? 0 : lanes[l].value;
+    for (int64_t l = 0; l < count; l++)
+      lanes[l].centre = isinf(lanes[l].value) ? 0 : lanes[l].value;
     DT_TRY(run_fold(context, ADD_EXPONENTIALS, &source, across, lanes));
   }
   for (int64_t l = 0; l < count; l++) dt_put(result, l, finish(reduction, lanes[l], length));

@@ -7,7 +7,8 @@ dt_status dt_sparse_new(dt_context *context, const dt_matrix *shape, int64_t cap
                         dt_sparse *sparse) {
   DT_TRY(dt_check_shape(context, shape->rows, 1));
   DT_TRY(dt_check_shape(context, 1, shape->cols));
-  *sparse = (dt_sparse){.type = dt_real_type(shape->type), .rows = shape->rows, .cols = shape->cols};
+  *sparse =
+      (dt_sparse){.type = dt_real_type(shape->type), .rows = shape->rows, .cols = shape->cols};
   DT_ALLOC(context, sparse->starts, shape->cols + 1);
   memset(sparse->starts, 0, (shape->cols + 1) * sizeof *sparse->starts);
   DT_ALLOC(context, sparse->indices, capacity);

@@ -24,7 +24,8 @@ static void on_row_end(int terminator, void *state) {
 dt_status dt_split_csv(dt_context *context, const char *text, int64_t size, char separator,
                        dt_field **fields, int64_t *count) {
   int64_t most = 1;
-  for (int64_t k = 0; k < size; k++) most += text[k] == separator || text[k] == '\n' || text[k] == '\r';
+  for (int64_t k = 0; k < size; k++)
+    most += text[k] == separator || text[k] == '\n' || text[k] == '\r';
   collector found = {0};
   DT_ALLOC(context, found.fields, most);
   DT_ALLOC(context, found.free_text, size);

@@ -158,10 +158,11 @@ void dt_format_npy_header(const dt_array *array, char header[DT_NPY_HEADER_SIZE]
     snprintf(shape, sizeof shape, "%" PRId64 ", %" PRId64, array->rows, array->cols);
   }
   const char *order = array->kind == 'S' ? "|" : (HOST_IS_BIG ? ">" : "<");
-  int length = snprintf(header, DT_NPY_HEADER_SIZE,
-                        "%s\1%c%c%c{'descr': '%s%c%" PRId64 "', 'fortran_order': %s, 'shape': (%s)}",
-                        MAGIC, 0, DT_NPY_HEADER_SIZE - PREFIX_SIZE, 0, order, array->kind,
-                        array->item_size, array->fortran_order ? "True" : "False", shape);
+  int length =
+      snprintf(header, DT_NPY_HEADER_SIZE,
+               "%s\1%c%c%c{'descr': '%s%c%" PRId64 "', 'fortran_order': %s, 'shape': (%s)}", MAGIC,
+               0, DT_NPY_HEADER_SIZE - PREFIX_SIZE, 0, order, array->kind, array->item_size,
+               array->fortran_order ? "True" : "False", shape);
   memset(header + length, ' ', DT_NPY_HEADER_SIZE - length);
   header[DT_NPY_HEADER_SIZE - 1] = '\n';
 }

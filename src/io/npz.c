@@ -27,7 +27,8 @@ static dt_status copy_text(dt_context *context, const char *text, size_t length,
 static dt_status unpack(dt_context *context, zip_file_t *file, const dt_buffer *content) {
   for (int64_t done = 0;;) {
     DT_TRY(dt_poll(context));
-    int64_t got = zip_fread(file, content->bytes + done, dt_min(DT_IO_PIECE, content->size + 1 - done));
+    int64_t got =
+        zip_fread(file, content->bytes + done, dt_min(DT_IO_PIECE, content->size + 1 - done));
     if (got == 0 && done == content->size) return DT_OK;
     done += got;
     if (got <= 0 || done > content->size) {

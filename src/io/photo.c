@@ -46,7 +46,8 @@ dt_status dt_write_photo(dt_context *context, const char *path, const dt_image *
   dt_draft draft;
   DT_TRY(dt_draft_open(context, path, &draft));
   bool encoded =
-      jpeg ? stbi_write_jpg_to_func(append, draft.stream, cols, rows, channels, samples, JPEG_QUALITY)
+      jpeg ? stbi_write_jpg_to_func(append, draft.stream, cols, rows, channels, samples,
+                                    JPEG_QUALITY)
            : stbi_write_png_to_func(append, draft.stream, cols, rows, channels, samples, 0);
   return dt_draft_close(context, &draft,
                         encoded ? DT_OK : DT_FAIL(context, DT_NO_MEMORY, "not enough memory"));

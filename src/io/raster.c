@@ -52,8 +52,9 @@ dt_status dt_decode_raster(dt_context *context, const dt_buffer *content, dt_ras
   }
   DT_TRY(dt_check_picture_size(context, imaxabs(rows), cols));
   const bool deep = stbi_is_16_bit_from_memory(content->bytes, size);
-  void *samples = deep ? (void *)stbi_load_16_from_memory(content->bytes, size, &cols, &rows, &channels, 0)
-                       : stbi_load_from_memory(content->bytes, size, &cols, &rows, &channels, 0);
+  void *samples =
+      deep ? (void *)stbi_load_16_from_memory(content->bytes, size, &cols, &rows, &channels, 0)
+           : stbi_load_from_memory(content->bytes, size, &cols, &rows, &channels, 0);
   if (!samples) {
     return DT_FAIL(context, DT_INVALID, "the image is damaged or cut off (%s)",
                    stbi_failure_reason());

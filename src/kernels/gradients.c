@@ -51,6 +51,7 @@ void KERNEL(orient)(const dt_matrix *grey, int64_t j, float *histograms) {
 enum { PIECE_LANES = VECTOR_BYTES == 16 ? 4 : DT_ORIENTATIONS };
 
 typedef float piece __attribute__((vector_size(4 * PIECE_LANES), may_alias, aligned(4)));
+typedef __typeof__((piece){0} < (piece){0}) piece_mask;
 
 /* Summing nested boxes, 1, 3, 5, ... items wide, gives the triangle with no multiplication. */
 INLINE void pool_item(const float *items, int64_t length, int64_t width, int64_t bin,
@@ -79,33 +80,38 @@ void KERNEL(pool)(const float *items, int64_t length, int64_t width, int64_t bin
   }
 }
 
-INLINE float sum_piece(const piece *sums) {
+INLINE float sum_pieces(const piece four[4]) {
+  const piece all = (four[0] + four[1]) + (four[2] + four[3]);
   float sum = 0;
-  for (int k = 0; k < PIECE_LANES; k++) sum += (*sums)[k];
+  for (int k = 0; k < PIECE_LANES; k += 4) sum += (all[k] + all[k + 1]) + (all[k + 2] + all[k + 3]);
   return sum;
 }
 
+/* The descriptor stays in registers until it is finished. */
 void KERNEL(describe)(const float *const cells[DT_SIFT_CELLS], const float weights[DT_SIFT_CELLS],
                       bool root, float *descriptor) {
-  piece squares = {0};
+  enum { PER_CELL = DT_ORIENTATIONS / PIECE_LANES, PIECES = DT_SIFT_CELLS * PER_CELL, CHAINS = 4 };
+  piece parts[PIECES], squares[CHAINS] = {0}, totals[CHAINS] = {0};
   UNROLL
-  for (int64_t c = 0; c < DT_SIFT_CELLS; c++) {
-    for (int i = 0; i < DT_ORIENTATIONS; i += PIECE_LANES) {
-      piece cell = *(const piece *)(cells[c] + i) * weights[c];
-      *(piece *)(descriptor + c * DT_ORIENTATIONS + i) = cell;
-      squares += cell * cell;
+  for (int p = 0; p < PIECES; p++) {
+    parts[p] = ((const piece *)cells[p / PER_CELL])[p % PER_CELL] * weights[p / PER_CELL];
+    squares[p % CHAINS] += parts[p] * parts[p];
+  }
+  const piece cap = ENTRY_CAP * sqrtf(sum_pieces(squares)) - (piece){0};
+  UNROLL
+  for (int p = 0; p < PIECES; p++) {
+    const piece_mask small = parts[p] < cap;
+    parts[p] = (piece)((small & (piece_mask)parts[p]) | (~small & (piece_mask)cap));
+    if (root) {
+      totals[p % CHAINS] += parts[p];
+    } else {
+      totals[p % CHAINS] += parts[p] * parts[p];
     }
   }
-  const vector cap = splat(-ENTRY_CAP * sqrtf(sum_piece(&squares)));
-  vector totals = splat(0);
-  for (int i = 0; i < DT_SIFT_LENGTH; i += LANES) {
-    vector capped = -greater(-load(descriptor + i), cap);
-    store(descriptor + i, capped);
-    totals += capped * (root ? splat(1) : capped);
-  }
-  const float total = sum_lanes(totals);
+  const float total = sum_pieces(totals);
   const float scale = total > FLT_MIN ? 1 / (root ? total : sqrtf(total)) : 0;
-  for (int i = 0; i < DT_SIFT_LENGTH; i++) descriptor[i] *= scale;
+  UNROLL
+  for (int p = 0; p < PIECES; p++) ((piece *)descriptor)[p] = parts[p] * scale;
   if (!root) return;
   for (int i = 0; i < DT_SIFT_LENGTH; i++) descriptor[i] = sqrtf(descriptor[i]);
 }

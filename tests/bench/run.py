@@ -55,7 +55,10 @@ def product_seconds(D, X):
         parts = [rows[first : first + block] for first in range(0, len(rows), block)]
         times.append(seconds(lambda: [np.matmul(p, D, out=out[: len(p)]) for p in parts]))
     blas = next(entry for entry in threadpool_info() if entry["internal_api"] == "openblas")
-    report(f"D'X by OpenBLAS ({blas['architecture']}), microseconds a signal", min(times) / len(rows) * 1e6)
+    report(
+        f"D'X by OpenBLAS ({blas['architecture']}), microseconds a signal",
+        min(times) / len(rows) * 1e6,
+    )
     return min(times)
 
 
@@ -75,7 +78,11 @@ def omp():
     dictum("code", "D64.npy", "X64.npy", "-o", "S.npy", "--set", "sparsity=8")
     peer = functools.partial(orthogonal_mp_gram, atoms.T @ atoms, atoms.T @ few, n_nonzero_coefs=8)
     report("scikit-learn / omp", seconds(peer, 2) / 2000 / (ours / X.shape[1]))
-    report("greatest difference from scikit-learn, float64", abs(np.load("S.npy") - peer()).max(), most=1e-8)
+    report(
+        "greatest difference from scikit-learn, float64",
+        abs(np.load("S.npy") - peer()).max(),
+        most=1e-8,
+    )
 
 
 def sift():
@@ -100,7 +107,11 @@ def sift():
     lengths = np.linalg.norm(ours, axis=1) * np.linalg.norm(theirs, axis=1)
     report("dense_sift, milliseconds", own * 1e3)
     report("VLFeat / dense_sift", peer / own, least=8)
-    report("mean cosine", np.mean(np.sum(ours * theirs, axis=1) / np.maximum(lengths, 1e-9)), least=0.99)
+    report(
+        "mean cosine",
+        np.mean(np.sum(ours * theirs, axis=1) / np.maximum(lengths, 1e-9)),
+        least=0.99,
+    )
 
 
 class DsiftFilter(ctypes.Structure):

@@ -31,7 +31,9 @@ def test_omp_agrees_with_scikit_learn(kernels):
     forced = {**os.environ, "DICTUM_KERNELS": kernels}
     assert dictum("-e", "print((dictum.kernels()))", env=forced).stdout.strip() == kernels
     dictum("code", "D.npy", "X.npy", "-o", "S.npz", "--set", "sparsity=8", env=forced)
-    codes, expected = scipy.sparse.load_npz("S.npz").toarray(), orthogonal_mp(D, X, n_nonzero_coefs=8)
+    codes, expected = scipy.sparse.load_npz("S.npz").toarray(), orthogonal_mp(
+        D, X, n_nonzero_coefs=8
+    )
     assert np.array_equal(codes != 0, expected != 0)
     np.testing.assert_allclose(codes, expected, atol=1e-10)
 
@@ -83,5 +85,7 @@ def test_reads_every_kind_of_png():
     for path in sorted(public_data("formats/pngsuite").glob("bas*.png")):
         picture, channels = Image.open(path), read_channels(path)
         deep = picture.mode.startswith("I")
-        expected = np.array(picture) / 65535 if deep else np.array(picture.convert("RGB"))[..., 0] / 255
+        expected = (
+            np.array(picture) / 65535 if deep else np.array(picture.convert("RGB"))[..., 0] / 255
+        )
         np.testing.assert_allclose(channels[..., 0], expected, atol=0.005, err_msg=path.name)

@@ -4,7 +4,7 @@ import pathlib
 import numpy as np
 import pytest
 from conftest import QUICK, dictum, make_set, stripes
-from PIL import Image, ImageFilter
+from PIL import Image
 
 RED, GREEN, BLUE = (200, 0, 0), (0, 200, 0), (0, 0, 200)
 
@@ -24,6 +24,12 @@ def names():
 def predicted():
     dictum("predict", "m.npz", "data/images", "-o", "out/masks")
     return Image.open("out/masks/p0.png")
+
+
+def soften(mask):
+    values, shades = np.array(mask), np.arange(1, 49, dtype=np.uint8)[:, None]
+    values[:, 31:33] = np.where(values[:, 31:33] > 0, 255 - shades, shades)
+    return Image.fromarray(values)
 
 
 def with_palette(mask):
@@ -62,7 +68,7 @@ def test_predicts_masks_in_the_coding_it_learnt(values, paint, flags):
         ("{}.bmp", None),
         ("{}.png", lambda mask: mask.convert("1")),
         ("{}.png", lambda mask: mask.convert("P", palette=Image.ADAPTIVE, colors=2)),
-        ("{}.png", lambda mask: mask.filter(ImageFilter.GaussianBlur(1))),
+        ("{}.png", soften),
     ],
 )
 def test_binary_masks_as_people_save_them(name, paint):
@@ -78,9 +84,15 @@ def test_binary_masks_as_people_save_them(name, paint):
 def test_json_scores_agree_with_the_masks_written():
     make_set("data", (0, 1, 255), count=1)
     assert "void" in train().stderr
-    truth, guess, result = np.array(Image.open("data/masks/p0.png")), np.array(predicted()), scores()
+    truth, guess, result = (
+        np.array(Image.open("data/masks/p0.png")),
+        np.array(predicted()),
+        scores(),
+    )
     truth, guess = truth[truth != 255], guess[truth != 255]
-    overlaps = [np.sum((truth == c) & (guess == c)) / np.sum((truth == c) | (guess == c)) for c in (0, 1)]
+    overlaps = [
+        np.sum((truth == c) & (guess == c)) / np.sum((truth == c) | (guess == c)) for c in (0, 1)
+    ]
     assert result["accuracy"] == pytest.approx(np.mean(truth == guess))
     assert result["mean_iou"] == pytest.approx(np.mean(overlaps))
     assert result["majority_baseline"] == 0.5
@@ -126,7 +138,10 @@ def shrink(path):
         (lambda: shrink("data/masks/p1.png"), ["masks/p1.png", "10x10", "48x64"]),
         (lambda: pathlib.Path("data/images/p2.png").write_text("?"), ["images/p2.png"]),
         (lambda: pathlib.Path("data/masks").rename("data/x"), ["masks/"]),
-        (lambda: pathlib.Path("classes.csv").write_text("name,id\na,0\nb,x"), ["classes.csv", "b,x"]),
+        (
+            lambda: pathlib.Path("classes.csv").write_text("name,id\na,0\nb,x"),
+            ["classes.csv", "b,x"],
+        ),
         (lambda: pathlib.Path("classes.csv").write_text("name,id\na,0\nb,1"), ["p0.png", "9"]),
     ],
 )
@@ -137,6 +152,14 @@ def test_bad_data_is_named_and_the_old_model_kept(damage, words):
     message = train(status=1).stderr
     assert all(word in message for word in words), message
     assert pathlib.Path("m.npz").read_text() == "old"
+
+
+def test_a_class_of_one_pixel_trains():
+    make_set("data", (0, 1))
+    mask = Image.open("data/masks/p0.png")
+    mask.putpixel((2, 2), 5)
+    mask.save("data/masks/p0.png")
+    assert "only 1 signal" in train().stderr
 
 
 def test_a_class_without_pixels_is_named():
@@ -154,7 +177,9 @@ def test_wrong_settings_are_wrong_usage():
 def test_predict_spares_its_inputs_and_goes_on_past_a_bad_one():
     make_set("data")
     train()
-    assert "replace" in dictum("predict", "m.npz", "data/images", "-o", "data/images", status=1).stderr
+    assert (
+        "replace" in dictum("predict", "m.npz", "data/images", "-o", "data/images", status=1).stderr
+    )
     assert np.array_equal(Image.open("data/images/p0.png"), stripes(2, 0)[0])
     pathlib.Path("data/images/bad.jpg").write_text("?")
     assert "bad.jpg" in dictum("predict", "m.npz", "data", "-o", "out", status=1).stderr

@@ -100,8 +100,8 @@ def test_history_outlives_os_exit():
     prompt.child.sendline("os.exit(0)")
     prompt.child.expect(pexpect.EOF)
     prompt = Prompt()
-    prompt.enter("\x1b[A\x1b[A")
-    assert prompt.enter("y") == "5"
+    prompt.child.send("\x1b[A\x1b[A\ny * 111\n")
+    assert prompt.child.expect(["555", "error"]) == 0
 
 
 def test_progress_shows_the_time_left_on_a_terminal():

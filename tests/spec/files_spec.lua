@@ -26,7 +26,8 @@ describe("reading", function()
   it("survives every truncation of a file", function()
     support.in_folder(function(folder)
       for _, name in ipairs { "palette.png", "deep.pgm", "fortran.npy", "compressed.npz" } do
-        local whole, path = assert(io.open("tests/files/" .. name, "rb")):read "a", folder .. "/" .. name
+        local whole, path =
+          assert(io.open("tests/files/" .. name, "rb")):read "a", folder .. "/" .. name
         for length = 0, #whole - 17, 3 do
           assert(io.open(path, "wb")):write(whole:sub(1, length)):close()
           fails(name, dictum.load, path)

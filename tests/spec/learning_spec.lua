@@ -17,7 +17,11 @@ describe("mod_update", function()
   it("takes signed weights and a step in the stable form", function()
     local w, codes = dictum.randn(1, 400, { seed = 3 }), S:dense()
     local direction = (X - D * S):mul(w) * codes:t() * (codes:mul(w:abs()) * codes:t()):inv()
-    near((D + 0.25 * direction):normalise(), mod_update(D, X, S, { weights = w, step = 0.25 }), 1e-6)
+    near(
+      (D + 0.25 * direction):normalise(),
+      mod_update(D, X, S, { weights = w, step = 0.25 }),
+      1e-6
+    )
   end)
 end)
 
@@ -50,7 +54,8 @@ describe("learn", function()
     local signals = columns { { 1, 0, 0 }, { 2, 0, 0 }, { 0, 1, 0 }, { 0, 2, 0 } }
     local init = columns { { 1, 0, 0 }, { 0, 0, 1 } }
     for _, method in ipairs { "ksvd", "exact_ksvd", "mod" } do
-      local _, info = dictum.learn(signals, { init = init, sparsity = 1, iterations = 5, method = method })
+      local _, info =
+        dictum.learn(signals, { init = init, sparsity = 1, iterations = 5, method = method })
       near(0, info.error)
       assert.is_true(info.replaced >= 1)
     end
@@ -66,7 +71,10 @@ describe("learn", function()
     support.in_folder(function(folder)
       for _, method in ipairs { "ksvd", "mod" } do
         local function run(iterations, init)
-          return dictum.learn(X, { atoms = 20, sparsity = 3, iterations = iterations, init = init, method = method })
+          return dictum.learn(
+            X,
+            { atoms = 20, sparsity = 3, iterations = iterations, init = init, method = method }
+          )
         end
         dictum.save(folder .. "/D.npy", (run(1)))
         near(run(2), run(1, dictum.load(folder .. "/D.npy")), 0)
@@ -93,7 +101,7 @@ end)
 
 describe("kmeans", function()
   it("finds separate clusters far from the origin", function()
-    local points = dictum.matrix { 0, 1, 2, 10, 11, 12, 30, 32 }:astype "f32" + 1e5
+    local points = dictum.matrix({ 0, 1, 2, 10, 11, 12, 30, 32 }):astype "f32" + 1e5
     local centres, labels, info = dictum.kmeans(points, 3)
     near({ 1, 11, 31 }, centres:sort() - 1e5, 1e-3)
     near({ 1, 1, 1, 11, 11, 11, 31, 31 }, centres(labels) - 1e5, 1e-3)
@@ -105,6 +113,9 @@ end)
 describe("schedule", function()
   it("runs from the first value to the last, and stays there", function()
     local geometric, linear = dictum.schedule.geometric(8, 2, 3), dictum.schedule.linear(0, 1, 5)
-    near({ 8, 4, 2, 2, 0.25 }, { geometric(1), geometric(2), geometric(3), geometric(9), linear(2) })
+    near(
+      { 8, 4, 2, 2, 0.25 },
+      { geometric(1), geometric(2), geometric(3), geometric(9), linear(2) }
+    )
   end)
 end)

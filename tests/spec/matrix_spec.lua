@@ -13,7 +13,10 @@ describe("Matrix", function()
 
   it("promotes types", function()
     local single, whole = A:astype "f32", A:astype "i32"
-    assert.same({ "f64", "f32", "f32" }, { (single + A):dtype(), (2.5 * single):dtype(), (single + whole):dtype() })
+    assert.same(
+      { "f64", "f32", "f32" },
+      { (single + A):dtype(), (2.5 * single):dtype(), (single + whole):dtype() }
+    )
     assert.same({ "i32", "f64" }, { (whole + whole):dtype(), (whole / 2):dtype() })
   end)
 
@@ -51,7 +54,7 @@ describe("Matrix", function()
   end)
 
   it("sorts, joins and reshapes", function()
-    local sorted, order = dictum.matrix { 3, 1, 2 }:sort()
+    local sorted, order = dictum.matrix({ 3, 1, 2 }):sort()
     assert.same({ { 1, 2, 3 }, { 2, 3, 1 } }, { sorted:tolist(), order:tolist() })
     near({ { 1, 2, 3, 1 }, { 4, 5, 6, 4 } }, dictum.hcat(A, A:column(1)))
     near({ { 1, 5 }, { 4, 3 }, { 2, 6 } }, A:reshape(3, -1))
@@ -60,8 +63,16 @@ describe("Matrix", function()
   end)
 
   it("multiplies as the definition says, in blocks of any size", function()
-    for _, shape in ipairs { { 1, 1, 1 }, { 5, 0, 3 }, { 70, 9, 1300 }, { 1300, 9, 4 }, { 3, 5000, 2 } } do
-      local B, C = dictum.randn(shape[1], shape[2], { seed = 1 }), dictum.randn(shape[2], shape[3], { seed = 2 })
+    for _, shape in ipairs {
+      { 1, 1, 1 },
+      { 5, 0, 3 },
+      { 70, 9, 1300 },
+      { 1300, 9, 4 },
+      { 3, 5000, 2 },
+    } do
+      local B, C =
+        dictum.randn(shape[1], shape[2], { seed = 1 }),
+        dictum.randn(shape[2], shape[3], { seed = 2 })
       local product = B * C
       for _, i in ipairs { 1, shape[1] } do
         near(B:row(i):t():mul(C):sum(1), product:row(i))
@@ -81,10 +92,18 @@ describe("Matrix", function()
   end)
 
   it("explains mistakes", function()
-    fails("2x3", function() return A * A end)
-    fails(":t()", function() return A * A end)
-    fails('did you mean "shape"', function() return A:shpae() end)
-    fails("M:get(i, j)", function() return A[1] end)
+    fails("2x3", function()
+      return A * A
+    end)
+    fails(":t()", function()
+      return A * A
+    end)
+    fails('did you mean "shape"', function()
+      return A:shpae()
+    end)
+    fails("M:get(i, j)", function()
+      return A[1]
+    end)
     fails('did you mean "dtype"', dictum.zeros, 1, 1, { dtpye = "f32" })
     fails("too", dictum.zeros, 1 << 30, 1 << 30)
   end)

@@ -3,14 +3,20 @@ local near = require("support").near
 describe("metrics", function()
   it("leave out what is not labelled", function()
     local scores = dictum.score({ 1, 1, 2, 2, 0 }, { 1, 2, 2, 2, 1 })
-    near({ 0.75, 0.75, 7 / 12, 0.5 }, { scores.accuracy, scores.mean_class_accuracy, scores.mean_iou, scores.majority_baseline })
+    near(
+      { 0.75, 0.75, 7 / 12, 0.5 },
+      { scores.accuracy, scores.mean_class_accuracy, scores.mean_iou, scores.majority_baseline }
+    )
     near({ { 1, 1 }, { 0, 2 } }, dictum.confusion({ 1, 1, 2, 2, 0 }, { 1, 2, 2, 2, 1 }))
   end)
 
   it("trace precision against recall", function()
     local truth, scores = { 2, 1, 2, 1, 0 }, { 0.9, 0.8, 0.7, 0.1, 5 }
     local precision, recall, thresholds = dictum.precision_recall(truth, scores)
-    near({ { 1, 1 / 2, 2 / 3, 1 / 2 }, { 0.5, 0.5, 1, 1 }, { 0.9, 0.8, 0.7, 0.1 } }, dictum.vcat(precision, recall, thresholds))
+    near(
+      { { 1, 1 / 2, 2 / 3, 1 / 2 }, { 0.5, 0.5, 1, 1 }, { 0.9, 0.8, 0.7, 0.1 } },
+      dictum.vcat(precision, recall, thresholds)
+    )
     near(0.5, dictum.eer(truth, scores))
   end)
 

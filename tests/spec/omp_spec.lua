@@ -32,8 +32,14 @@ describe("omp", function()
     }
     support.each_kernel(function()
       for _, case in ipairs(cases) do
-        for _, types in ipairs { { "f64", "f64" }, { "f64", "f32" }, { "f32", "f64" }, { "f32", "f32" } } do
-          local S, R = omp(columns(case[1]):astype(types[1]), columns(case[2]):astype(types[2]), case[3])
+        for _, types in ipairs {
+          { "f64", "f64" },
+          { "f64", "f32" },
+          { "f32", "f64" },
+          { "f32", "f32" },
+        } do
+          local S, R =
+            omp(columns(case[1]):astype(types[1]), columns(case[2]):astype(types[2]), case[3])
           near(columns(case[4]), S, 1e-6)
           near(case[5], R, 1e-6)
         end
@@ -51,7 +57,8 @@ describe("omp", function()
       end
       support.each_kernel(function()
         for dtype, tolerance in pairs { f64 = 1e-10, f32 = 1e-4 } do
-          local S, R = omp(D:astype(dtype), X:astype(dtype), { sparsity = 6, selection = selection })
+          local S, R =
+            omp(D:astype(dtype), X:astype(dtype), { sparsity = 6, selection = selection })
           near(dictum.hcat(codes), S, tolerance)
           near(errors, R, tolerance)
         end
@@ -66,7 +73,13 @@ describe("omp", function()
     near(S:column(201), omp(D, X:column(201), { sparsity = 5 }), 0)
     near(S, omp(D, X * 2 ^ -40, { sparsity = 5 }) * 2 ^ 40, 0)
     for _, threads in ipairs { 1, 3 } do
-      near(S, support.with_threads(threads, function() return (omp(D, X, { sparsity = 5 })) end), 0)
+      near(
+        S,
+        support.with_threads(threads, function()
+          return (omp(D, X, { sparsity = 5 }))
+        end),
+        0
+      )
     end
   end)
 
@@ -86,7 +99,13 @@ describe("omp", function()
   end)
 
   it("names what is wrong", function()
-    fails("row 2, column 3", omp, dictum.eye(2), dictum.ones(2, 4):set(2, 3, 0 / 0), { sparsity = 1 })
+    fails(
+      "row 2, column 3",
+      omp,
+      dictum.eye(2),
+      dictum.ones(2, 4):set(2, 3, 0 / 0),
+      { sparsity = 1 }
+    )
     fails(":t()", omp, dictum.eye(3), dictum.ones(5, 3), { sparsity = 1 })
     fails('did you mean "sparsity"', omp, dictum.eye(2), dictum.eye(2), { sparcity = 1 })
     fails("at least 1", omp, dictum.eye(2), dictum.eye(2), { sparsity = 0 })

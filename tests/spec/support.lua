@@ -78,7 +78,10 @@ function support.stripes(count, ids, seed)
 end
 
 function support.quick(more)
-  return require("dictum.options").merge({ atoms = 8, size = 8, iterations = 3, samples = 600 }, more)
+  return require("dictum.options").merge(
+    { atoms = 8, size = 8, iterations = 3, samples = 600 },
+    more
+  )
 end
 
 return support

@@ -16,7 +16,10 @@ describe("train", function()
   end
 
   it("never raises a fixed objective", function()
-    for recipe, fixed in pairs { sddl = { first_gamma = 0.1, gamma = 0.1 }, softmax = { first_gamma = 0.1, gamma = 0.1, first_sharpness = 30, sharpness = 30 } } do
+    for recipe, fixed in pairs {
+      sddl = { first_gamma = 0.1, gamma = 0.1 },
+      softmax = { first_gamma = 0.1, gamma = 0.1, first_sharpness = 30, sharpness = 30 },
+    } do
       fixed.iterations, fixed.folds = 6, 1
       local history = dictum.train(recipe, training, quick(fixed)).history
       for iteration = 2, 6 do
@@ -29,7 +32,9 @@ describe("train", function()
   it("gives one model for one seed", function()
     local function atoms(seed)
       return function()
-        return dictum.hcat(dictum.train("sddl", training, quick { seed = seed, folds = 1 }):dictionaries())
+        return dictum.hcat(
+          dictum.train("sddl", training, quick { seed = seed, folds = 1 }):dictionaries()
+        )
       end
     end
     near(support.with_threads(1, atoms(7)), support.with_threads(3, atoms(7)), 0)
@@ -37,7 +42,11 @@ describe("train", function()
   end)
 
   it("offers each threshold, and a validation set", function()
-    for _, choice in ipairs { { threshold = "image" }, { threshold = "none", smooth = 0 }, { val = test } } do
+    for _, choice in ipairs {
+      { threshold = "image" },
+      { threshold = "none", smooth = 0 },
+      { val = test },
+    } do
       assert.is_true(dictum.train("ksvd", training, quick(choice)):evaluate(test).accuracy > 0.85)
     end
   end)
@@ -58,7 +67,8 @@ describe("train", function()
   end)
 
   it("scores a set that lacks a class by the model's labels", function()
-    local scores = dictum.train("ksvd", training, quick()):evaluate(dictum.dataset(support.stripes(2, { 1, 2 })))
+    local scores =
+      dictum.train("ksvd", training, quick()):evaluate(dictum.dataset(support.stripes(2, { 1, 2 })))
     assert.is_true(scores.accuracy > 0.9)
     assert.equal(0, scores.classes[1].count)
   end)
@@ -77,7 +87,8 @@ describe("threshold", function()
     local labels = dictum.rand(1, 400, { seed = 1 }):gt(0.5) + 1
     -- R_f / R_b is 2 on the foreground and 3 on the background, so tau = 1 would miss it all.
     local costs = dictum.vcat(dictum.ones(1, 400), 4 - labels)
-    local grid = { rows = 20, cols = 20, top = 1, left = 1, step = 1, image_rows = 20, image_cols = 20 }
+    local grid =
+      { rows = 20, cols = 20, top = 1, left = 1, step = 1, image_rows = 20, image_cols = 20 }
     local threshold = require "dictum.threshold"
     for _, rule in ipairs { "cv", "image" } do
       local chosen = threshold.choose({ { costs = costs, labels = labels, grid = grid } }, rule)
@@ -93,7 +104,10 @@ describe("model files", function()
     support.in_folder(function(folder)
       model:save(folder .. "/model.npz")
       local loaded = dictum.load_model(folder .. "/model.npz")
-      assert.same({ model.options, model.classes, model.history }, { loaded.options, loaded.classes, loaded.history })
+      assert.same(
+        { model.options, model.classes, model.history },
+        { loaded.options, loaded.classes, loaded.history }
+      )
       near(select(2, model:predict(test:image(1))), select(2, loaded:predict(test:image(1))), 0)
     end)
   end)

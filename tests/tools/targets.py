@@ -28,13 +28,17 @@ def dictum(*arguments):
 
 
 def train_and_score(recipe, name, *flags):
-    _, seconds, megabytes = dictum("train", recipe, DATA / name / "train", "-o", "model.npz", *flags)
+    _, seconds, megabytes = dictum(
+        "train", recipe, DATA / name / "train", "-o", "model.npz", *flags
+    )
     scores = json.loads(dictum("eval", "model.npz", DATA / name / "test", "--json")[0])
     return {**scores, "seconds": seconds, "megabytes": megabytes}
 
 
 def report(title, value, least=None, most=None):
-    target = f"at least {least}" if least is not None else f"at most {most}" if most is not None else ""
+    target = (
+        f"at least {least}" if least is not None else f"at most {most}" if most is not None else ""
+    )
     met = (least is None or value >= least) and (most is None or value <= most)
     if not met:
         missed.append(title)

@@ -18,7 +18,8 @@ static dt_status wavy(dt_context *context, int64_t cols, dt_matrix *matrix) {
   return DT_OK;
 }
 
-static dt_status code(dt_context *context, const dt_matrix *atoms, const dt_matrix *signals, dt_sparse *codes) {
+static dt_status code(dt_context *context, const dt_matrix *atoms, const dt_matrix *signals,
+                      dt_sparse *codes) {
   dt_dictionary dictionary;
   dt_matrix errors;
   DT_TRY(dt_dictionary_new(context, atoms, DT_F32, &dictionary));
@@ -81,5 +82,6 @@ static dt_status sift(dt_context *context, const dt_fit *fit) {
   return dt_dense_sift(context, &fit->signals, &grid, &(dt_sift_options){8, false}, &descriptors);
 }
 
-const test_job test_jobs[] = {{"omp", omp}, {"mod", mod}, {"ksvd", ksvd}, {"kmeans", kmeans},
-                              {"svd", svd}, {"product", product}, {"sift", sift}, {0}};
+const test_job test_jobs[] = {{"omp", omp},       {"mod", mod}, {"ksvd", ksvd},
+                              {"kmeans", kmeans}, {"svd", svd}, {"product", product},
+                              {"sift", sift},     {0}};

@@ -1,4 +1,5 @@
-/* What Lua cannot provoke: every allocation failing in turn, and a cancel flag that is already set. */
+/* What Lua cannot provoke: every allocation failing in turn, and a cancel flag that is already set.
+ */
 #include "jobs.h"
 #include "kernels/kernels.h"
 
@@ -46,7 +47,8 @@ int main(void) {
   struct CMUnitTest tests[MAX_TESTS];
   size_t count = 0;
   for (const test_job *job = test_jobs; job->name && count < MAX_TESTS; job++) {
-    tests[count++] = (struct CMUnitTest){job->name, survives_each_failed_allocation, NULL, NULL, (void *)job};
+    tests[count++] =
+        (struct CMUnitTest){job->name, survives_each_failed_allocation, NULL, NULL, (void *)job};
     tests[count++] = (struct CMUnitTest){job->name, stops_when_cancelled, NULL, NULL, (void *)job};
   }
   return _cmocka_run_group_tests("core", tests, count, NULL, NULL);

@@ -16,7 +16,12 @@ function arrays.read(path, transposed)
   if type(value) == "table" then
     local names = text.sorted_keys(value)
     if #names ~= 1 then
-      text.fail("%s: expected one array, but it holds %d: %s", path, #names, table.concat(names, ", "))
+      text.fail(
+        "%s: expected one array, but it holds %d: %s",
+        path,
+        #names,
+        table.concat(names, ", ")
+      )
     end
     value = value[names[1]]
   end

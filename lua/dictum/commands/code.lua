@@ -19,7 +19,10 @@ command.options = {
 function command.declare(parser)
   parser:argument("dictionary", "An .npy file with an atom in each column.")
   parser:argument("signals", "An .npy file with a signal in each column.")
-  parser:option("-o --output", "An .npz for scipy.sparse.load_npz, or a dense .npy."):argname("CODES"):count(1)
+  parser
+    :option("-o --output", "An .npz for scipy.sparse.load_npz, or a dense .npy.")
+    :argname("CODES")
+    :count(1)
   parser:flag("--rows", "Signals are rows, and so are the codes.")
   flags.add_settings(parser)
 end
@@ -30,12 +33,15 @@ function command.run(arguments)
   local settings, output = flags.settings(command.options, arguments), arguments.output
   arrays.check_extension(output)
   flags.check_output(output, { arguments.dictionary, arguments.signals })
-  local D, X = arrays.read(arguments.dictionary, arguments.rows), arrays.read(arguments.signals, arguments.rows)
+  local D, X =
+    arrays.read(arguments.dictionary, arguments.rows),
+    arrays.read(arguments.signals, arguments.rows)
   local length = X:shape(1)
   if arguments.rows and D:shape(1) ~= length and D:shape(2) == length then D = D:t() end
   if D:shape(1) ~= length then
     local advice = D:shape(1) == X:shape(2) or D:shape(2) == X:shape(2)
-    advice = advice and (arguments.rows and "; try without --rows" or "; if signals are rows, say --rows")
+    advice = advice
+      and (arguments.rows and "; try without --rows" or "; if signals are rows, say --rows")
     local message = "the atoms of %s have length %d, but the signals of %s have length %d%s"
     text.fail(message, arguments.dictionary, D:shape(1), arguments.signals, length, advice or "")
   end

@@ -13,7 +13,8 @@ function command.declare(parser)
   flags.add_threads(parser)
 end
 
----A row for each of the first mosaics: as it is, with its true regions, and with the predicted ones.
+---A row for each of the first mosaics: as it is, with its true regions, and with the predicted
+---ones.
 ---@param model Model
 ---@param data Dataset
 ---@return Image

@@ -19,7 +19,8 @@ end
 function command.run(arguments)
   flags.apply(arguments)
   local trained = model.load_model(arguments.model)
-  local scores = trained:evaluate(dataset.resolve(arguments.data, model.coding(trained), flags.data(arguments)))
+  local scores =
+    trained:evaluate(dataset.resolve(arguments.data, model.coding(trained), flags.data(arguments)))
   print(arguments.json and json.encode(scores) or evaluate.report(scores))
 end
 

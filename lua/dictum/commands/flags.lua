@@ -32,7 +32,9 @@ end
 
 ---@param parser any
 function flags.add_data(parser)
-  parser:option("--foreground", "black, white, nonzero or a class: it against all the rest."):argname "CLASS"
+  parser
+    :option("--foreground", "black, white, nonzero or a class: it against all the rest.")
+    :argname "CLASS"
   parser:option("--void", "A class that is unlabelled, in place of 255."):argname("CLASS"):count "*"
 end
 
@@ -42,7 +44,10 @@ function flags.apply(arguments)
   for name, kind in pairs { threads = "count", seed = "integer" } do
     local word = arguments[name]
     if word then
-      flags.as_usage(native[name], flags.as_usage(options.accept, "--" .. name, kind, tonumber(word) or word))
+      flags.as_usage(
+        native[name],
+        flags.as_usage(options.accept, "--" .. name, kind, tonumber(word) or word)
+      )
     end
   end
 end

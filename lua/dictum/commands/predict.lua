@@ -13,7 +13,9 @@ local command = { summary = "Label new images with a model." }
 function command.declare(parser)
   parser:argument("model", "A model from `dictum train`.")
   parser:argument("input", "Images, or folders of them."):args "+"
-  parser:option("-o --output", "The folder that receives STEM.png for each."):argname("OUT"):count(1)
+  parser:option("-o --output", "The folder that receives STEM.png for each."):argname("OUT"):count(
+    1
+  )
   flags.add_threads(parser)
 end
 
@@ -23,7 +25,8 @@ local function list_images(inputs)
   local found = {}
   for _, input in ipairs(inputs) do
     if not paths.exists(input) then text.fail("%s: no such file or folder", input) end
-    local inside = paths.is_folder(input) and paths.pictures(pairing.image_folder(input) or input) or { input }
+    local inside = paths.is_folder(input) and paths.pictures(pairing.image_folder(input) or input)
+      or { input }
     if #inside == 0 then text.fail("%s: there are no images in this folder", input) end
     table.move(inside, 1, #inside, #found + 1, found)
   end
@@ -62,7 +65,11 @@ function command.run(arguments)
   for index, path in ipairs(images) do
     local read, image = pcall(native.read_image, path)
     if read then
-      coding.write(model.coding(trained), outputs[index], text.within(path, trained.predict, trained, image))
+      coding.write(
+        model.coding(trained),
+        outputs[index],
+        text.within(path, trained.predict, trained, image)
+      )
     else
       failed = failed + 1
       progress.note("dictum: %s", image)

@@ -10,10 +10,15 @@ local command = { summary = "Train a model on labelled data." }
 
 ---@param parser any
 function command.declare(parser)
-  parser:argument("recipe", table.concat(catalogue.names "recipe", ", ") .. ", or your own .lua file.")
+  parser:argument(
+    "recipe",
+    table.concat(catalogue.names "recipe", ", ") .. ", or your own .lua file."
+  )
   parser:argument("data", "A folder with images/ and masks/.")
   parser:option("-o --output", "The model to write, an .npz file."):argname("MODEL"):count(1)
-  parser:option("--val", "Data for choosing thresholds, in place of cross-validation."):argname "DATA"
+  parser
+    :option("--val", "Data for choosing thresholds, in place of cross-validation.")
+    :argname "DATA"
   flags.add_data(parser)
   flags.add_settings(parser)
 end
@@ -22,7 +27,8 @@ end
 function command.run(arguments)
   flags.apply(arguments)
   local own_file = paths.extension(arguments.recipe) == "lua"
-  local recipe = own_file and train.recipe(arguments.recipe) or flags.as_usage(train.recipe, arguments.recipe)
+  local recipe = own_file and train.recipe(arguments.recipe)
+    or flags.as_usage(train.recipe, arguments.recipe)
   local settings = flags.settings(recipe.options, arguments)
   flags.check_output(arguments.output, { arguments.recipe })
   local started = native.clock()

@@ -95,7 +95,12 @@ local function parse(path)
       end
       if name == "" then text.fail("the row %s has no name", table.concat(cells, ",")) end
       if (names[value] or name) ~= name then
-        text.fail('"%s" and "%s" have the same %s', names[value], name, colours and "colour" or "id")
+        text.fail(
+          '"%s" and "%s" have the same %s',
+          names[value],
+          name,
+          colours and "colour" or "id"
+        )
       end
       names[value] = name
       rows[#rows + 1] = { name = name, value = value }

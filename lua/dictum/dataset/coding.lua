@@ -75,7 +75,9 @@ function coding.translate(space, survey, value)
   if space == "ids" and not survey.lossy then
     text.fail("%s: this mask is in colour, but the others hold ids", survey.source)
   end
-  local zeros_and_ones = not survey.lossy and not survey.palette and survey.values[#survey.values] == 1
+  local zeros_and_ones = not survey.lossy
+    and not survey.palette
+    and survey.values[#survey.values] == 1
   return (light or zeros_and_ones and value == 1) and 255 or 0
 end
 

@@ -5,7 +5,7 @@ local text = require "dictum.text"
 
 local decide = {}
 
-local MAX_CLASSES = 256
+local MAX_CLASSES, SOFT_SHADES = 256, 24
 local void_names = { void = true, ignore = true, unlabelled = true, unlabeled = true }
 
 ---The pixels of each value in a space, and the values in order.
@@ -71,8 +71,8 @@ local function is_binary(surveys, space, void)
   end
   if void[0] or void[white] then return false end
   -- Ids are small numbers, but the shades of a soft edge reach up to white.
-  local soft = shades >= 3 and values[#values] == white and values[#values - 1] >= 0.7 * white
-  return shades == 0 or soft and between < 0.1 * pure and between / shades < 0.005 * pure
+  local soft = shades >= SOFT_SHADES and values[#values - 1] >= 0.9 * white
+  return shades == 0 or soft and between < 0.25 * pure
 end
 
 ---@param surveys Survey[]
@@ -81,7 +81,9 @@ end
 local function stored_space(surveys, listed)
   if first_with(surveys, "colour") then return "colours" end
   if not first_with(surveys, "palette") then return "ids" end
-  return (listed and listed.colours or not palettes_agree(surveys)) and "colours" or "ids"
+  local black_and_white = not listed and is_binary(surveys, "colours", {})
+  local by_colour = listed and listed.colours or black_and_white or not palettes_agree(surveys)
+  return by_colour and "colours" or "ids"
 end
 
 ---A class as a user names it: by id, "r,g,b", "#rrggbb", or its name in classes.csv.
@@ -103,7 +105,8 @@ local function values_named(word, rows, purpose)
     or math.tointeger(tonumber(spelt))
   if not found[1] then
     local words = purpose == "foreground" and "black, white, nonzero, " or ""
-    local near = text.nearest(spelt, table.move({ "black", "white", "nonzero" }, 1, 3, #names + 1, names))
+    local near =
+      text.nearest(spelt, table.move({ "black", "white", "nonzero" }, 1, 3, #names + 1, names))
     local advice = near and near ~= spelt and ('; did you mean "%s"?'):format(near) or ""
     local message = "%s must be %san id, a colour r,g,b or a name from classes.csv, not %s%s"
     text.fail(message, purpose, words, text.describe(word), advice)
@@ -233,9 +236,24 @@ function decide.coding(surveys, listed, given)
     add_figure(rule, kept, foreground)
   else
     add_classes(rule, kept, void)
+    if table.concat(rule.classes, " ") == "0 1" then
+      rule.classes = { "background", "foreground" }
+    end
   end
   if rule.space == "ids" then rule.palette = surveys[1].palette end
   return decide.with_void(rule, text.sorted_keys(void))
+end
+
+---A model's coding for other masks. One that learnt from 0 and 1 also reads black and white.
+---@param rule Coding
+---@param surveys Survey[]
+---@return Coding
+function decide.adapted(rule, surveys)
+  local ones = rule.space == "ids" and #rule.values == 2 and rule.values[1] + rule.values[2] == 1
+  if not ones or not is_binary(surveys, stored_space(surveys), {}) then return rule end
+  local values = { 255 * rule.values[1], 255 * rule.values[2] }
+  local known = { { values[1], 1 }, { values[2], 2 } }
+  return { space = "binary", classes = rule.classes, values = values, known = known }
 end
 
 ---A copy of a coding in which more values are void.

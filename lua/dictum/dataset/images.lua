@@ -61,6 +61,16 @@ local function check(item)
   item.survey = coding.survey(source, mask[1], mask[2])
 end
 
+---@param items Item[]
+---@return Survey[]
+local function surveys_of(items)
+  local surveys = {}
+  for index, item in ipairs(items) do
+    surveys[index] = item.survey
+  end
+  return surveys
+end
+
 ---@param source string
 ---@param items Item[]
 ---@param listed? ClassTable
@@ -68,14 +78,13 @@ end
 ---@param rule? Coding use this coding, and do not decide one
 ---@return Dataset
 function images.new(source, items, listed, given, rule)
-  local surveys = {}
   local bar <close> = progress.start("reading", #items)
-  for index, item in ipairs(items) do
+  for _, item in ipairs(items) do
     check(item)
-    surveys[index] = item.survey
     bar:advance()
   end
-  rule = rule or decide.coding(surveys, listed, given)
+  rule = rule and decide.adapted(rule, surveys_of(items))
+    or decide.coding(surveys_of(items), listed, given)
   local data = { source = source, items = items, coding = rule, classes = rule.classes }
   data.given = given
   setmetatable(data, Dataset)
@@ -96,6 +105,8 @@ function images.recoded(data, rule)
     rule = options.merge(data.coding, { classes = rule.classes })
   elseif data.given.void ~= nil then
     rule = decide.with_void(rule, data.given.void)
+  else
+    rule = decide.adapted(rule, surveys_of(data.items))
   end
   local copy = setmetatable(options.merge(data, { coding = rule, classes = rule.classes }), Dataset)
   images.counts(copy)
@@ -170,34 +181,39 @@ function Dataset:subset(indices)
   return setmetatable(options.merge(self, { items = items }), Dataset)
 end
 
+---What stands for a label in the masks.
+---@param rule Coding
+---@param label integer
+---@return string
+local function spell_label(rule, label)
+  if rule.space == "binary" and label > 0 then return coding.spell("binary", rule.values[label]) end
+  if label == rule.rest then return "the rest" end
+  local spelt = {}
+  for _, pair in ipairs(rule.known) do
+    if pair[2] == label then
+      spelt[#spelt + 1] = coding.spell(rule.space == "colours" and "colours" or "ids", pair[1])
+    end
+  end
+  return table.concat(spelt, " ")
+end
+
 ---@return string
 function Dataset:__tostring()
-  local rule, counts, total = self.coding, images.counts(self), 0
-  for _, count in pairs(counts) do
-    total = total + count
-  end
+  local rule, counts = self.coding, images.counts(self)
+  local total = native.sum { table.unpack(counts, 0, #self.classes) }
   local rows = { { "  class", "in masks", "share" } }
-  local spelt = { [0] = {} }
-  for label = 1, #self.classes do
-    spelt[label] = {}
+  local function add_row(name, label)
+    rows[#rows + 1] =
+      { "  " .. name, spell_label(rule, label), text.percent(counts[label] / total) }
   end
-  for _, pair in ipairs(rule.known) do
-    table.insert(spelt[pair[2]], coding.spell(pair[2] == 0 and rule.space == "binary" and "ids" or rule.space, pair[1]))
+  for label, name in ipairs(self.classes) do
+    add_row(name, label)
   end
-  if rule.rest then
-    local binary = rule.space == "binary"
-    table.insert(spelt[rule.rest], binary and coding.spell("binary", rule.values[rule.rest]) or "the rest")
-  end
-  for label = 1, #self.classes + (counts[0] > 0 and 1 or 0) do
-    local key = self.classes[label] and label or 0
-    local name = self.classes[label] or "(void)"
-    rows[#rows + 1] = { "  " .. name, table.concat(spelt[key], " "), text.percent(counts[key] / total) }
-  end
-  local title = "%s: %s, %s"
-  title = title:format(self.source, text.count(#self, "image"), text.count(#self.classes, "class", "classes"))
-  local lines = { title, text.columns(rows, true) }
+  if counts[0] > 0 then add_row("(void)", 0) end
+  local sizes = text.count(#self, "image") .. ", " .. text.count(#self.classes, "class", "classes")
+  local lines = { self.source .. ": " .. sizes, text.columns(rows, true) }
   if rule.values[1] == 0 and #self.classes > 2 and counts[1] > 0.85 * total then
-    lines[3] = "note: nearly every pixel is 0. If the masks are strokes and 0 is unlabelled, say --void 0"
+    lines[3] = "note: most pixels are 0. If the masks are strokes on an unlabelled 0, say --void 0"
   end
   return table.concat(lines, "\n")
 end

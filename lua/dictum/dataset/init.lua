@@ -12,7 +12,10 @@ local dataset = {}
 ---@type Declarations
 dataset.options = {
   foreground = { type = "any", help = "black, white, nonzero or a class: it against all the rest" },
-  void = { type = "any", help = "the class, or list of classes, that is unlabelled, in place of 255" },
+  void = {
+    type = "any",
+    help = "the class, or list of classes, that is unlabelled, in place of 255",
+  },
 }
 
 ---@type Declarations
@@ -57,7 +60,8 @@ local function open(source, given, rule)
     text.fail("the data must be a path or a table, not %s", text.describe(source))
   end
   if not paths.is_folder(source) then
-    local cause = paths.exists(source) and "not a folder with images/ and masks/" or "no such folder"
+    local cause = paths.exists(source) and "not a folder with images/ and masks/"
+      or "no such folder"
     text.fail("%s: %s", source, cause)
   end
   local items = pairing.pair(source)
@@ -80,7 +84,8 @@ end
 ---@param given? table
 ---@return Dataset
 function dataset.resolve(source, rule, given)
-  local data = native.type(source) == "Dataset" and source --[[@as Dataset]] or open(source, given, rule)
+  local data = native.type(source) == "Dataset" and source --[[@as Dataset]]
+    or open(source, given, rule)
   return rule and images.recoded(data, rule) or data
 end
 

@@ -83,7 +83,11 @@ function pairing.pair(folder)
     end
   end
   if strays[1] then
-    progress.note("note: left out %s with no image, such as %s", text.count(#strays, "mask"), strays[1])
+    progress.note(
+      "note: left out %s with no image, such as %s",
+      text.count(#strays, "mask"),
+      strays[1]
+    )
   end
   return items
 end

@@ -1,1 +1,1 @@
-return { weighted_mod = require "dictum.optim.weighted_mod".weighted_mod }
+return { weighted_mod = require("dictum.optim.weighted_mod").weighted_mod }

@@ -21,8 +21,9 @@ local function coded(dictionaries, batch, settings)
   return options.merge(batch, { dictionaries = dictionaries, codes = codes, costs = costs })
 end
 
----One MOD step that lowers a term on the sample of `data`. Returns the new dictionaries, and a table
----with the `objective` reached, the `step` taken (0 if none helped) and the worst `condition` number.
+---One MOD step that lowers a term on the sample of `data`. Returns the new dictionaries, and a
+---table with the `objective` reached, the `step` taken (0 if none helped) and the worst `condition`
+---number.
 ---@param dictionaries Array[]
 ---@param data Batches
 ---@param term table
@@ -37,9 +38,9 @@ function method.weighted_mod(dictionaries, data, term, given)
   while step >= SMALLEST_STEP do
     local moved = {}
     for class, D in ipairs(dictionaries) do
-      local update, info = { weights = slopes:row(class), step = step, replace = false }, nil
-      moved[class], info = native.mod_update(D, batch.signals, before.codes[class], update)
-      condition = math.max(condition, info.condition)
+      local update = { weights = slopes:row(class), step = step, replace = false }
+      local atoms, info = native.mod_update(D, batch.signals, before.codes[class], update)
+      moved[class], condition = atoms, math.max(condition, info.condition)
     end
     local after = coded(moved, batch, settings)
     local reached = term.loss(after, term.settings)

@@ -17,7 +17,9 @@ sddl.options = {
 ---@param options table
 ---@return table
 function sddl.init(data, options)
-  return { dictionaries = data:learn { atoms = options.atoms, iterations = options.ksvd_iterations } }
+  return {
+    dictionaries = data:learn { atoms = options.atoms, iterations = options.ksvd_iterations },
+  }
 end
 
 ---@param state table
@@ -29,7 +31,13 @@ function sddl.step(state, data, options)
   local gamma = lowered(options.first_gamma, options.gamma, options.iterations)(state.iteration)
   local term = dictum.terms.deviation { gamma = gamma }
   local dictionaries, info = dictum.optim.weighted_mod(state.dictionaries, data, term)
-  return { dictionaries = dictionaries, gamma = gamma, objective = info.objective, condition = info.condition, step = info.step }
+  return {
+    dictionaries = dictionaries,
+    gamma = gamma,
+    objective = info.objective,
+    condition = info.condition,
+    step = info.step,
+  }
 end
 
 ---@param state table

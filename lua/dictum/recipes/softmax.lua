@@ -12,14 +12,20 @@ softmax.options = {
   first_sharpness = { default = 10, type = "positive", help = "the sharpness at the first step" },
   sharpness = { default = 50, type = "positive", help = "at the last step; the paper's lambda" },
   first_gamma = { default = 1, type = "positive", help = "gamma at the first step" },
-  gamma = { default = 0.05, type = "positive", help = "the weight of reconstruction at the last step" },
+  gamma = {
+    default = 0.05,
+    type = "positive",
+    help = "the weight of reconstruction at the last step",
+  },
 }
 
 ---@param data Batches
 ---@param options table
 ---@return table
 function softmax.init(data, options)
-  return { dictionaries = data:learn { atoms = options.atoms, iterations = options.ksvd_iterations } }
+  return {
+    dictionaries = data:learn { atoms = options.atoms, iterations = options.ksvd_iterations },
+  }
 end
 
 ---@param state table
@@ -32,7 +38,14 @@ function softmax.step(state, data, options)
   local gamma = geometric(options.first_gamma, options.gamma, count)(state.iteration)
   local term = dictum.terms.softmax { sharpness = sharpness, gamma = gamma }
   local dictionaries, info = dictum.optim.weighted_mod(state.dictionaries, data, term)
-  return { dictionaries = dictionaries, sharpness = sharpness, gamma = gamma, objective = info.objective, condition = info.condition, step = info.step }
+  return {
+    dictionaries = dictionaries,
+    sharpness = sharpness,
+    gamma = gamma,
+    objective = info.objective,
+    condition = info.condition,
+    step = info.step,
+  }
 end
 
 ---@param state table

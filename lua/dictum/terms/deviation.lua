@@ -5,7 +5,11 @@ local term = require "dictum.term"
 local deviation = {}
 
 deviation.options = {
-  gamma = { default = 0.4, type = "fraction", help = "1 only reconstructs; less discriminates more" },
+  gamma = {
+    default = 0.4,
+    type = "fraction",
+    help = "1 only reconstructs; less discriminates more",
+  },
 }
 
 ---@param batch CodedBatch

@@ -6,7 +6,11 @@ local term = require "dictum.term"
 local softmax = {}
 
 softmax.options = {
-  sharpness = { default = 20, type = "positive", help = "how closely the loss follows the error count" },
+  sharpness = {
+    default = 20,
+    type = "positive",
+    help = "how closely the loss follows the error count",
+  },
   gamma = { default = 0, type = "nonnegative", help = "the weight of reconstruction" },
 }
 

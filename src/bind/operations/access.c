@@ -159,8 +159,7 @@ static int find(dt_call *call) {
 }
 
 static const dt_operation operations[] = {
-    {"shape", DT_MATRIX, shape,
-     "(self): integer, integer\n(self, axis: integer): integer",
+    {"shape", DT_MATRIX, shape, "(self): integer, integer\n(self, axis: integer): integer",
      .help = "The numbers of rows and columns, or one of them."},
     {"__len", DT_MATRIX, length, "len: integer", "The number of entries.", .symbol = "#A"},
     {"dtype", DT_MATRIX, dtype, "(self): string", .help = "\"f32\", \"f64\" or \"i32\"."},

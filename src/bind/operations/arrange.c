@@ -89,8 +89,8 @@ static int concatenate(dt_call *call) {
     type = dt_common_type(type, part.type);
     total += stacked ? part.rows : part.cols;
   }
-  const dt_matrix result = dt_push_matrix(call, type, stacked ? total : parts[0].rows,
-                                          stacked ? parts[0].cols : total);
+  const dt_matrix result =
+      dt_push_matrix(call, type, stacked ? total : parts[0].rows, stacked ? parts[0].cols : total);
   for (int64_t k = 0, first = 0; k < count; k++) {
     const dt_selection rows = dt_span(stacked ? first : 0, parts[k].rows);
     const dt_selection cols = dt_span(stacked ? 0 : first, parts[k].cols);

@@ -73,7 +73,8 @@ static int range(dt_call *call) {
   const double count = fmax(0, floor((last - first) / step + (whole ? 0 : 1e-9)) + 1);
   if (count > (double)DT_MAX_SIDE) dt_raise(call, "%g values are too many for a row", count);
   const bool small = fmax(fabs(first), fabs(last)) <= INT32_MAX;
-  const dt_matrix result = dt_push_matrix(call, whole && small ? DT_I32 : DT_F64, 1, (int64_t)count);
+  const dt_matrix result =
+      dt_push_matrix(call, whole && small ? DT_I32 : DT_F64, 1, (int64_t)count);
   dt_check(call, dt_fill(call->context, &result, first, step));
   return 1;
 }
@@ -118,8 +119,7 @@ static const dt_operation operations[] = {
     {"full", DT_LIBRARY, full,
      "(rows: integer, cols: integer, value: number, options?: table): Matrix",
      "A matrix of one value.", .options = typed},
-    {"eye", DT_LIBRARY, eye,
-     "(size: integer, options?: table): Matrix\n" SIZED,
+    {"eye", DT_LIBRARY, eye, "(size: integer, options?: table): Matrix\n" SIZED,
      "Ones on the diagonal and zeros elsewhere.", .options = typed},
     {"range", DT_LIBRARY, range, "(first: number, last: number, step?: number): Matrix",
      .help = "A row of the values that a `for` loop would take; i32 if they are integers."},

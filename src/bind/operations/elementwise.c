@@ -1,6 +1,6 @@
 #include "core/elementwise.h"
-#include "bind/operations.h"
 #include "bind/arithmetic.h"
+#include "bind/operations.h"
 
 #include <math.h>
 
@@ -161,7 +161,8 @@ static const dt_operation operations[] = {
     UNARY("sin", DT_SIN, "Sines."),
     UNARY("cos", DT_COS, "Cosines."),
     UNARY("tanh", DT_TANH, "Hyperbolic tangents."),
-    {"clip", DT_FUNCTION_AND_METHOD, clip, "(self: Operand, least: number, greatest: number): Matrix",
+    {"clip", DT_FUNCTION_AND_METHOD, clip,
+     "(self: Operand, least: number, greatest: number): Matrix",
      .help = "Moves each entry into a range."},
     {"where", DT_LIBRARY, where, "(condition: Array, yes: Operand, no: Operand): Matrix",
      .help = "Entries of `yes` where the condition is not zero, and of `no` elsewhere."},

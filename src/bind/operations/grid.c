@@ -51,7 +51,8 @@ static const dt_option sift_options[] = {
 static int dense_sift(dt_call *call) {
   dt_read_options(call, 2);
   const dt_image picture = dt_image_argument(call, 1);
-  const dt_sift_options options = {dt_integer_option(call, "size", 0), dt_flag_option(call, "root")};
+  const dt_sift_options options = {dt_integer_option(call, "size", 0),
+                                   dt_flag_option(call, "root")};
   dt_grid grid;
   dt_matrix grey;
   dt_check(call, dt_grid_over(call->context, picture.rows, picture.cols,

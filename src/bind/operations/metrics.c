@@ -7,8 +7,8 @@
 static int64_t greatest(dt_call *call, const dt_matrix *labels) {
   double value = 0;
   if (dt_count(labels) == 0) return 0;
-  dt_check(call, dt_reduce(call->context, DT_MAX, labels, DT_WHOLE,
-                           &(dt_matrix){DT_F64, 1, 1, &value}));
+  dt_check(call,
+           dt_reduce(call->context, DT_MAX, labels, DT_WHOLE, &(dt_matrix){DT_F64, 1, 1, &value}));
   return (int64_t)fmax(value, 0);
 }
 
@@ -88,7 +88,8 @@ static int binned_eer(dt_call *call) {
 }
 
 static const dt_operation operations[] = {
-    {"confusion", DT_LIBRARY, confusion, "(truth: Array, predicted: Array, options?: table): Matrix",
+    {"confusion", DT_LIBRARY, confusion,
+     "(truth: Array, predicted: Array, options?: table): Matrix",
      "Counts with a row for each true label and a column for each predicted one. Entries whose "
      "true label is 0 are left out, here and in the other metrics.",
      .options = confusion_options},
@@ -99,7 +100,8 @@ static const dt_operation operations[] = {
     {"eer", DT_LIBRARY, eer, "(truth: Array, scores: Array, options?: table): number",
      "The precision at the threshold where it equals recall. Higher is better.",
      .options = ranking_options},
-    {"bin_scores", DT_INTERNAL, bin_scores, "(tally?: Matrix, truth: Matrix, scores: Matrix): Matrix",
+    {"bin_scores", DT_INTERNAL, bin_scores,
+     "(tally?: Matrix, truth: Matrix, scores: Matrix): Matrix",
      .help = "Adds scores for label 2 to a tally, in place; nil starts one."},
     {"binned_eer", DT_INTERNAL, binned_eer, .signature = "(tally: Matrix): number"},
     {0}};

@@ -48,7 +48,8 @@ static int reduce(dt_call *call) {
 static int cumsum(dt_call *call) {
   const dt_matrix matrix = dt_matrix_argument(call, 1, "the matrix");
   const dt_axis axis = dt_axis_argument(call, 2);
-  const dt_matrix result = dt_push_matrix(call, dt_real_type(matrix.type), matrix.rows, matrix.cols);
+  const dt_matrix result =
+      dt_push_matrix(call, dt_real_type(matrix.type), matrix.rows, matrix.cols);
   dt_check(call, dt_cumulative_sum(call->context, &matrix, axis, &result));
   return 1;
 }

@@ -124,7 +124,8 @@ static const dt_operation operations[] = {
      .help = "Forces the \"avx512\", \"avx2\" or \"portable\" kernels, as the environment variable "
              "DICTUM_KERNELS does. Returns the name of those in use, and of all that can run."},
     {"type", DT_LIBRARY, type_name, "(value: any): string",
-     .help = "As Lua's `type`, but names dictum's own: \"Matrix\", \"Sparse\", \"Model\" and so on."},
+     .help =
+         "As Lua's `type`, but names dictum's own: \"Matrix\", \"Sparse\", \"Model\" and so on."},
     {"blas", DT_INTERNAL, blas, .signature = "(): string"},
     {"is_terminal", DT_INTERNAL, is_terminal, .signature = "(descriptor: integer): boolean"},
     {"embedded", DT_INTERNAL, embedded, .signature = "(name: string): string"},
