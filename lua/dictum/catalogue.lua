@@ -24,7 +24,7 @@ end
 local function read(kind, source)
   local names = catalogue.names(kind)
   for _, name in ipairs(names) do
-    if source == name then return require(("dictum.%ss.%s"):format(kind, name)) end
+    if source == name then return (require(("dictum.%ss.%s"):format(kind, name))) end
   end
   if paths.extension(source) ~= "lua" then text.unknown(kind, source, names) end
   if not paths.exists(source) then text.fail("%s: no such file", source) end

@@ -9,17 +9,16 @@ local files = {}
 ---@return Sparse|table<string, any>
 local function read_archive(path)
   local arrays, problems = native.read_npz(path)
-  local name = problems and text.sorted_keys(problems)[1]
-  if name then text.fail("%s: %s: %s", path, name, problems[name]) end
+  local name, problem = next(problems or {})
+  if name then text.fail("%s: %s: %s", path, name, problem) end
   return arrays
 end
 
 ---@param path string
 ---@param value Sparse|table<string, any>
 local function write_archive(path, value)
-  if native.type(value) == "Sparse" then return native.write_npz(path, value) end
   local names = type(value) == "table" and text.sorted_keys(value) or {}
-  if type(names[1]) ~= "string" then
+  if native.type(value) ~= "Sparse" and type(names[1]) ~= "string" then
     text.fail(
       "%s: an .npz holds a Sparse or a table of arrays by name; a Matrix goes in .npy",
       path

@@ -4,6 +4,7 @@ local format = require "dictum.format"
 local native = require "dictum.native"
 local text = require "dictum.text"
 
+---@type table<string, any>
 local dictum = { version = "0.1.0" }
 for name, operation in pairs(native.public) do
   dictum[name] = operation

@@ -8,8 +8,8 @@ function text.fail(format, ...)
   error(format:format(...), 0)
 end
 
----@param map table<string, any>
----@return string[]
+---@param map table
+---@return any[]
 function text.sorted_keys(map)
   local keys = {}
   for key in pairs(map) do

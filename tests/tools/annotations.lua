@@ -8,6 +8,7 @@ print [[
 ---@alias Operand Array|number
 ---@alias Selector integer|integer[]|Matrix|string
 ---@alias Axis integer|{axis: integer?, descending: boolean?}
+---@alias Entry table<string, any>
 ---@alias Picture Image|Matrix
 
 ---@class Grid

@@ -39,8 +39,8 @@ function command.run(arguments)
   local length = X:shape(1)
   if arguments.rows and D:shape(1) ~= length and D:shape(2) == length then D = D:t() end
   if D:shape(1) ~= length then
-    local advice = D:shape(1) == X:shape(2) or D:shape(2) == X:shape(2)
-    advice = advice
+    local turned = D:shape(1) == X:shape(2) or D:shape(2) == X:shape(2)
+    local advice = turned
       and (arguments.rows and "; try without --rows" or "; if signals are rows, say --rows")
     local message = "the atoms of %s have length %d, but the signals of %s have length %d%s"
     text.fail(message, arguments.dictionary, D:shape(1), arguments.signals, length, advice or "")
@@ -50,7 +50,10 @@ function command.run(arguments)
   end
   local S, R, info = native.omp(D, X, settings)
   local codes = arguments.rows and S:t() or S
-  files.save(output, paths.extension(output) == "npz" and codes or codes:dense())
+  files.save(
+    output,
+    paths.extension(output) == "npz" and codes or native.matrix(codes, { dtype = S:dtype() })
+  )
   local message = "wrote %s to %s; mean atoms %.3g, mean cost %.5g"
   progress.note(message, text.count(#R, "code"), output, info.mean_atoms, R:sum() / math.max(1, #R))
 end

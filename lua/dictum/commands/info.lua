@@ -12,7 +12,10 @@ end
 
 ---@param arguments table<string, any>
 function command.run(arguments)
-  if arguments.model then return print(dictum.load_model(arguments.model)) end
+  if arguments.model then
+    print(dictum.load_model(arguments.model))
+    return
+  end
   local kernels, available = native.kernels()
   print(text.columns {
     { "dictum", dictum.version },

@@ -38,7 +38,7 @@ end
 local function read_mask(item)
   local mask = item.mask
   if type(mask) == "string" then return native.inspect_mask(mask) end
-  local ids = native.matrix(mask)
+  local ids = native.matrix(mask --[[@as Matrix]])
   if not ids:eq(ids:round()):all() then text.fail "a mask holds whole numbers" end
   return ids:astype "i32", {}
 end

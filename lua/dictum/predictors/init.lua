@@ -15,7 +15,7 @@ local predictors = { names = { "residual" } }
 ---@return Predictor
 function predictors.find(name)
   for _, known in ipairs(predictors.names) do
-    if name == known then return require("dictum.predictors." .. name) end
+    if name == known then return (require("dictum.predictors." .. name)) end
   end
   text.unknown("predictor", name, predictors.names)
   error "unreachable"

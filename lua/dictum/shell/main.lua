@@ -65,9 +65,11 @@ end
 ---@param arguments string[]
 ---@param plan Plan
 local function run(arguments, plan)
-  if commands.exists(arguments[1]) then return commands.run(arguments) end
   read_flags(arguments, plan)
-  if plan.reply then return print(plan.reply) end
+  if plan.reply then
+    print(plan.reply)
+    return
+  end
   for _, code in ipairs(plan.code) do
     local chunk, problem = load(code, "=(command line)", "t")
     if not chunk then error(problem, 0) end
@@ -82,7 +84,8 @@ return function(arguments)
   guard.watch_coroutines()
   if #arguments == 0 then return prompt.run() end
   local plan = { code = {} }
-  local status = guard.run("dictum: ", run, arguments, plan)
+  local status =
+    guard.run("dictum: ", commands.exists(arguments[1]) and commands.run or run, arguments, plan)
   if plan.interactive and status ~= guard.USAGE then
     return prompt.run() == guard.INTERRUPTED and guard.INTERRUPTED or 0
   end
