@@ -130,7 +130,7 @@ dt_status dt_combine(dt_context *context, dt_binary function, const dt_matrix *a
 
 dt_status dt_where(dt_context *context, const dt_matrix *condition, const dt_matrix *yes,
                    const dt_matrix *no, const dt_matrix *result) {
-  double tests[DT_CHUNK], values[DT_CHUNK], others[DT_CHUNK];
+  double tests[DT_CHUNK] = {0}, values[DT_CHUNK] = {0}, others[DT_CHUNK] = {0};
   for (int64_t first = 0; first < dt_count(result); first += DT_CHUNK) {
     int64_t count = dt_min(DT_CHUNK, dt_count(result) - first);
     dt_load_stretched(condition, result, first, count, tests);

@@ -91,7 +91,8 @@ dt_status dt_replace_dead_atoms(dt_context *context, dt_fit *fit, const dt_matri
   DT_TRY(dt_matrix_new(context, DT_F64, atoms->rows, 1, &candidate));
   *replaced = 0;
   for (int64_t k = 0, next = 0; k < atoms->cols; k++) {
-    if (!is_alive(fates, k) && !queue) DT_TRY(dt_rank_descending(context, need, &queue));
+    if (is_alive(fates, k)) continue;
+    if (!queue) DT_TRY(dt_rank_descending(context, need, &queue));
     for (; !is_alive(fates, k) && next < need->cols && queue[next].value > 0; next++) {
       DT_TRY(dt_poll(context));
       dt_load(&fit->signals, queue[next].tag * atoms->rows, atoms->rows, candidate.data);
