@@ -9,7 +9,7 @@ export PYTHONPATH := $(abspath tests/tools)
 
 BUILD_PACKAGES := build-essential pkg-config liblua5.4-dev libreadline-dev lua-argparse lua-dkjson \
 	lua-filesystem-dev libopenblas-openmp-dev liblapacke-dev libstb-dev libexif-dev libpng-dev \
-	libzip-dev libcsv-dev
+	libzip-dev libcsv-dev liblbfgs-dev
 TEST_PACKAGES := libcmocka-dev lua-busted libvlfeat-dev python3-pytest python3-pexpect \
 	python3-numpy python3-scipy python3-sklearn python3-skimage python3-pil
 CHECK_PACKAGES := clang-format clang-tidy libomp-dev lua-check black flake8 shellcheck
@@ -60,7 +60,7 @@ demo: all ## train on texture mosaics and segment unseen ones
 	$(BUILD)/dictum demo -o $(BUILD)/demo.png
 
 test: test-native ## run all the tests
-	DICTUM=$(abspath $(BUILD))/dictum $(PYTHON) -m pytest -q tests/cli
+	DICTUM=$(abspath $(BUILD))/dictum $(PYTHON) -m pytest -q --tb=short tests/cli
 
 test-native: all
 	$(call require,$(TEST_PACKAGES),setup)

@@ -1,7 +1,7 @@
 # Compiles and links. The Makefile at the top runs this in parallel, once the packages are there.
 BUILD ?= build
 CFLAGS ?= -O2 -g
-LIBRARIES := lua5.4 lua5.4-filesystem stb libzip libexif libpng readline lapacke
+LIBRARIES := lua5.4 lua5.4-filesystem stb libzip libexif libpng readline lapacke liblbfgs
 
 # Debian prefers another build of OpenBLAS, which is not safe inside OpenMP threads.
 ARCH := $(shell $(CC) -print-multiarch)

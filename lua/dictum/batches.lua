@@ -166,6 +166,24 @@ function Batches:sample()
   return self.balanced
 end
 
+---Iterates over the sample in random batches of about `size` signals. Each `round` has its own order.
+---@param size integer
+---@param round integer
+---@return fun(): Batch?
+function Batches:shuffled(size, round)
+  local sample = self:sample()
+  local count = #sample.labels
+  local order = native.randperm(count, { seed = self.settings.seed * 1000003 + round })
+  local parts, part = math.ceil(count / options.accept("shuffled: the size", "count", size)), 0
+  return function()
+    part = part + 1
+    if part > parts then return nil end
+    local chosen = order(native.range(part, count, parts))
+    local weights = sample.weights(chosen)
+    return { signals = sample.signals:columns(chosen), labels = sample.labels(chosen), weights = weights / weights:sum() }
+  end
+end
+
 ---The sample's signals of one class.
 ---@param class integer
 ---@return Matrix
@@ -174,12 +192,14 @@ function Batches:signals(class)
   return sample.signals:columns(sample.labels:eq(class))
 end
 
----Runs `dictum.learn` on each class's signals, by default with the recipe's `sparsity` and `seed`.
+---Runs `dictum.learn` on each class's signals, by default with the recipe's coder and `seed`.
 ---A class with fewer signals than `atoms` gets fewer atoms.
 ---@param given table
 ---@return Dictionary[]
 function Batches:learn(given)
-  given = options.merge({ sparsity = self.settings.sparsity, seed = self.settings.seed }, given)
+  local sparsity, own = self.settings.sparsity, given.sparsity or given.lambda
+  local coding = not own and (sparsity and { sparsity = sparsity } or { lambda = self.settings.lambda }) or nil
+  given = options.merge(coding, { seed = self.settings.seed }, given)
   local dictionaries = {}
   for class, name in ipairs(self.classes) do
     local signals = self:signals(class)

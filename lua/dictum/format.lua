@@ -48,6 +48,12 @@ function format.matrix(matrix)
   return title .. "\n" .. text.columns(lines, true)
 end
 
+---@param traced any
+---@return string
+function format.traced(traced)
+  return "Traced " .. tostring((native.untrace(traced)))
+end
+
 ---@param image Image
 ---@return string
 function format.image(image)

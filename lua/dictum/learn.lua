@@ -1,4 +1,6 @@
 -- Dictionary learning without labels: code the signals, update the atoms, repeat.
+local coder = require "dictum.coder"
+local dual = require "dictum.dual"
 local kmeans = require "dictum.kmeans"
 local native = require "dictum.native"
 local options = require "dictum.options"
@@ -12,7 +14,9 @@ learn.options = {
   atoms = { type = "count", help = "the size of the dictionary; by default that of `init`, or 256" },
   sparsity = { type = "count", help = "the most atoms in a code; by default a tenth of the rows" },
   max_squared_error = { type = "nonnegative", help = "stop coding a signal at this error" },
-  method = { default = "ksvd", type = "ksvd|exact_ksvd|mod|kmeans", help = "the update" },
+  lambda = coder.options.lambda,
+  nonnegative = coder.options.nonnegative,
+  method = { type = "ksvd|exact_ksvd|mod|dual|kmeans", help = "the update; by default ksvd, or mod with `lambda`" },
   iterations = { default = 20, type = "natural", help = "passes over the signals" },
   init = { type = "matrix", help = "starting atoms; by default signals drawn at random" },
   seed = { type = "integer", help = "seeds the start; by default `dictum.seed()`" },
@@ -36,6 +40,7 @@ end
 ---@type table<string, fun(D: Array, X: Matrix, S: Sparse): Dictionary, table>
 local updates = {
   mod = native.mod_update,
+  dual = dual.dual_update,
   ksvd = function(D, X, S)
     local updated, _, info = native.ksvd_step(D, X, S)
     return updated, info
@@ -68,13 +73,15 @@ local function prepare(X, given)
   end
   settings.atoms = settings.atoms or DEFAULT_ATOMS
   settings.seed = settings.seed or native.seed()
-  if not settings.max_squared_error then
+  settings.method = settings.method or settings.lambda and "mod" or "ksvd"
+  coder.check_choice(settings)
+  if not settings.max_squared_error and not settings.lambda then
     settings.sparsity = settings.sparsity or math.max(1, rows // 10)
   end
   return { X = X, settings = settings }
 end
 
----Learns a dictionary for the columns of `X`. `info` has the mean squared `error` of coding with
+---Learns a dictionary for the columns of `X`. `info` has the mean cost (`error`) of coding with
 ---the result, that before each pass (`errors`), the number of atoms `replaced`, and for MOD the
 ---last `condition` number.
 ---@param X Array
@@ -84,7 +91,6 @@ end
 function learn.learn(X, given)
   local job = text.within("learn", prepare, X, given)
   local signals, settings = job.X, job.settings
-  local coding = { sparsity = settings.sparsity, max_squared_error = settings.max_squared_error }
   local info = { errors = {}, replaced = 0 }
   local D
   if settings.method == "kmeans" then
@@ -94,16 +100,16 @@ function learn.learn(X, given)
     D = native.dictionary(settings.init or learn.draw_atoms(signals, settings.atoms, settings.seed))
     local bar <close> = progress.start("learning", settings.iterations)
     for iteration = 1, settings.iterations do
-      local S, R = native.omp(D, signals, coding)
+      local S, R = coder.code(D, signals, settings)
       local report
       D, report = updates[settings.method](D, signals, S)
       info.errors[iteration] = R:mean()
-      info.replaced = info.replaced + report.replaced
+      info.replaced = info.replaced + (report.replaced or 0)
       info.condition = report.condition
       bar:advance()
     end
   end
-  info.error = select(2, native.omp(D, signals, coding)):mean()
+  info.error = select(2, coder.code(D, signals, settings)):mean()
   return D, info
 end
 

@@ -10,26 +10,26 @@ for name, operation in pairs(native.public) do
   dictum[name] = operation
 end
 for _, entry in ipairs(require "dictum.exports") do
-  local module = require("dictum." .. entry.module)
   local target = dictum
   if entry.nested then
     target = {}
     dictum[entry.module] = target
   end
   for _, name in ipairs(entry.class and {} or entry) do
+    local module = require("dictum." .. entry.module .. (entry.files and "." .. name or ""))
     target[name] = assert(module[name], name)
   end
 end
 
 dictum.terms = require "dictum.terms"
 
-for _, name in ipairs { "omp", "mod_update", "ksvd_step" } do
+for _, name in ipairs { "omp", "lasso_shoot", "mod_update", "ksvd_step" } do
   _G[name] = dictum[name]
 end
 
 for name, class in pairs(native.classes) do
   local methods = class.__index
-  class.__tostring = name == "Image" and format.image or format.matrix
+  class.__tostring = format[name:lower()] or format.matrix
   class.__newindex = function()
     text.fail("a %s has no fields to assign; change a Matrix with M:set(i, j, value)", name)
   end

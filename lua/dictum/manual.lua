@@ -10,6 +10,7 @@ local text = require "dictum.text"
 ---@field usage string[] each way to call it
 ---@field help string
 ---@field options Declarations
+---@field differentiable? boolean
 ---@field method? boolean a function of `dictum` that is also a method of Matrix
 
 local manual = {}
@@ -44,6 +45,7 @@ local function native_page(operation)
     usage = usage[1] and usage or { name },
     help = operation.help,
     options = operation.options,
+    differentiable = operation.differentiable,
     method = operation.public and operation.class ~= nil,
   }
 end

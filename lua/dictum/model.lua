@@ -18,12 +18,14 @@ local threshold = require "dictum.threshold"
 ---@field parameters table<string, any> what `finish` gave
 ---@field threshold? Threshold
 ---@field history table[]
+---@field stopped? string
 
 ---@class Model
 ---@field recipe string the recipe's name
 ---@field options table<string, any> every option of its training
 ---@field classes string[] the name of each label
 ---@field history table[] what each iteration reported
+---@field stopped? string why training ended early, if it did
 ---@field package content ModelContent
 local Model = { __name = "Model" }
 Model.__index = Model
@@ -40,6 +42,7 @@ function model.new(content)
     options = options.merge(content.options),
     classes = table.move(classes, 1, #classes, 1, {}),
     history = content.history,
+    stopped = content.stopped,
     content = content,
   }, Model)
 end

@@ -190,4 +190,20 @@ function options.pick(declarations, given)
   return picked
 end
 
+---Options as a model keeps them. Code is never saved: a function becomes a word, and a term its name
+---and settings.
+---@param value any
+---@return any
+function options.recorded(value)
+  if type(value) == "function" then return "(function)" end
+  if type(value) ~= "table" then return value end
+  if value.loss then value = options.merge(value.settings, { term = value.name or "custom", weight = value.weight }) end
+  if getmetatable(value) then return text.describe(value) end
+  local kept, list = {}, #value == #text.sorted_keys(value)
+  for key, item in pairs(value) do
+    kept[list and key or tostring(key)] = options.recorded(item)
+  end
+  return kept
+end
+
 return options

@@ -1,15 +1,13 @@
--- `dictum.terms.NAME{options}`: a built-in term with its options set.
+-- `dictum.terms.NAME{options}`: a built-in term with its options, and perhaps its `weight`, set.
 local catalogue = require "dictum.catalogue"
+local objective = require "dictum.objective"
 local options = require "dictum.options"
-local text = require "dictum.text"
 
 local terms = {}
 
 for _, name in ipairs(catalogue.names "term") do
   terms[name] = function(given)
-    local term = catalogue.find("term", name, { "loss" })
-    term.settings = text.within(name, options.check, term.options, given)
-    return term
+    return objective.term(name, given and options.accept(name .. ": the options", "table", given))
   end
 end
 

@@ -133,6 +133,21 @@ function text.columns(rows, right)
   return table.concat(lines, "\n")
 end
 
+---A message handler that adds the line of the user's code, which a rethrown error would lose.
+---@param problem any
+---@return any
+function text.located(problem)
+  for level = 2, type(problem) == "string" and 50 or 0 do
+    local frame = debug.getinfo(level, "Sl")
+    if not frame then break end
+    if frame.currentline > 0 and frame.source:sub(1, 1) == "@" then
+      local place = frame.short_src .. ":" .. frame.currentline
+      return problem:find(place, 1, true) and problem or place .. ": " .. problem
+    end
+  end
+  return problem
+end
+
 ---Calls `body`, and puts `prefix` before the message of any error.
 ---@generic T
 ---@param prefix string

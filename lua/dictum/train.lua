@@ -1,11 +1,13 @@
 -- `dictum.train`: the loop that every recipe shares.
 local batches = require "dictum.batches"
 local catalogue = require "dictum.catalogue"
+local coder = require "dictum.coder"
 local dataset = require "dictum.dataset"
 local features = require "dictum.features"
 local images = require "dictum.dataset.images"
 local model = require "dictum.model"
 local native = require "dictum.native"
+local objective = require "dictum.objective"
 local options = require "dictum.options"
 local predictors = require "dictum.predictors"
 local progress = require "dictum.progress"
@@ -105,6 +107,25 @@ local function table_from(result, recipe, stage)
   return result
 end
 
+---Runs one step on the state. Returns its numbers, or else why training cannot go on.
+---@param recipe Recipe
+---@param state table
+---@param data Batches
+---@param settings table<string, any>
+---@return table|string
+local function advance(recipe, state, data, settings)
+  local succeeded, changes = objective.until_divergence(recipe.step, state, data, settings)
+  if not succeeded then return changes end
+  local record = { iteration = state.iteration }
+  changes = table_from(changes or {}, recipe, "step")
+  if changes.objective ~= changes.objective then return "the objective is NaN" end
+  for key, value in pairs(changes) do
+    state[key] = value
+    if type(value) == "number" then record[key] = value end
+  end
+  return record
+end
+
 ---Runs a recipe from `init` to `finish`.
 ---@param recipe Recipe
 ---@param data Batches
@@ -113,25 +134,28 @@ end
 ---@param callback? fun(state: table): boolean?
 ---@return table parameters
 ---@return table[] history the numbers that each step returned
+---@return string? stopped why it ended early
 local function run(recipe, data, settings, title, callback)
   local state, history = table_from(recipe.init(data, settings), recipe, "init"), {}
+  local stopped = nil
   local bar <close> = progress.start(title, settings.iterations)
   for iteration = 1, settings.iterations do
     state.iteration = iteration
-    history[iteration] = { iteration = iteration }
-    for key, value in pairs(table_from(recipe.step(state, data, settings) or {}, recipe, "step")) do
-      state[key] = value
-      if type(value) == "number" then history[iteration][key] = value end
+    local outcome = advance(recipe, state, data, settings)
+    if type(outcome) == "string" then
+      stopped = ("training stopped at iteration %d: %s"):format(iteration, outcome)
+      break
     end
+    history[iteration] = outcome
     bar:advance()
     if callback and callback(state) == false then break end
   end
   local parameters = table_from(recipe.finish(state, data, settings), recipe, "finish")
   if not parameters.sparsity and not parameters.lambda then
-    parameters.sparsity, parameters.lambda = settings.sparsity, settings.lambda
+    parameters = options.merge(options.pick(coder.options, settings), parameters)
   end
   predictors.find(parameters.predictor).check(parameters, #data.classes)
-  return parameters, history
+  return parameters, history, stopped
 end
 
 ---@param held HeldOut[] receives the costs of each image
@@ -153,8 +177,9 @@ end
 ---@param recipe Recipe
 ---@param data Batches
 ---@param settings table<string, any>
+---@param iterations integer as many as the model itself had
 ---@return HeldOut[]
-local function cross_validate(recipe, data, settings)
+local function cross_validate(recipe, data, settings, iterations)
   local held, folds = {}, math.min(settings.folds, #data)
   for fold = 1, folds > 1 and folds or 0 do
     local inside, outside = {}, {}
@@ -163,7 +188,9 @@ local function cross_validate(recipe, data, settings)
     end
     local part = batches.part(data, inside)
     if batches.has_every_class(part) then
-      local parameters = run(recipe, part, settings, ("fold %d of %d"):format(fold, folds))
+      local parameters = run(recipe, part, settings, ("fold %d of %d"):format(fold, folds), function(state)
+        return state.iteration < iterations
+      end)
       add_costs(held, parameters, batches.part(data, outside))
     end
   end
@@ -197,14 +224,15 @@ function train.train(source, data, given)
   settings.step = settings.step or default_step(data, settings.samples)
 
   local training = batches.new(data, settings)
-  local parameters, history = run(recipe, training, settings, recipe.name, callback)
+  local parameters, history, stopped = run(recipe, training, settings, recipe.name, callback)
+  if stopped then progress.note("warning: %s; the model is the last good one", stopped) end
   local chosen = nil
   if predictors.find(parameters.predictor).costs then
     local held = {}
     if validation then
       add_costs(held, parameters, batches.new(validation, settings, training))
     elseif settings.threshold ~= "none" or not settings.smooth then
-      held = cross_validate(recipe, training, options.merge(settings, { iterations = #history }))
+      held = cross_validate(recipe, training, settings, #history)
     end
     if not shows_two_classes(held) then add_costs(held, parameters, training) end
     chosen = threshold.choose(held, settings.threshold, settings.smooth)
@@ -212,12 +240,13 @@ function train.train(source, data, given)
   end
   return model.new {
     recipe = recipe.name,
-    options = settings,
+    options = options.recorded(settings),
     coding = data.coding,
     present = training.present,
     parameters = parameters,
     threshold = chosen,
     history = history,
+    stopped = stopped,
   }
 end
 

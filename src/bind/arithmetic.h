@@ -2,10 +2,12 @@
 #ifndef DT_BIND_ARITHMETIC_H
 #define DT_BIND_ARITHMETIC_H
 
-#include "bind/call.h"
-#include "core/elementwise.h"
+#include "bind/tape.h"
 
 /* Pushes `function` of the first two arguments, and returns 1. */
 int dt_apply_binary(dt_call *call, dt_binary function);
+
+/* Its adjoint. */
+void dt_pull_back_binary(dt_call *call, const dt_pull *pull, dt_binary function);
 
 #endif

@@ -1,5 +1,7 @@
 #include "bind/call.h"
 
+#include "bind/tape.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -8,7 +10,7 @@
 static int run_body(lua_State *lua) {
   dt_call *call = lua_touserdata(lua, -1);
   lua_pop(lua, 1);
-  return call->operation->body(call);
+  return dt_run_traced(call);
 }
 
 static int raise_named(const dt_call *call) {
@@ -16,7 +18,7 @@ static int raise_named(const dt_call *call) {
   lua_State *lua = call->lua;
   if (dt_cancelled(call->context)) {
     lua_pushliteral(lua, DT_INTERRUPTED);
-  } else if (!call->located && operation->places != DT_INTERNAL && lua_isstring(lua, -1)) {
+  } else if (!call->located && !(operation->places & DT_INTERNAL) && lua_isstring(lua, -1)) {
     const char *name = operation->symbol ? operation->symbol : operation->name;
     lua_pushfstring(lua, "%s: %s", name, lua_tostring(lua, -1));
   }
@@ -51,6 +53,27 @@ void dt_raise(dt_call *call, const char *format, ...) {
   dt_raise_status(call, DT_INVALID);
 }
 
+void dt_warn(dt_call *call, const char *format, ...) {
+  char message[DT_MESSAGE_SIZE];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+  dt_push_lua_function(call->lua, "dictum.progress", "note");
+  lua_pushliteral(call->lua, "warning: %s: %s");
+  lua_pushstring(call->lua, call->operation->name);
+  lua_pushstring(call->lua, message);
+  lua_call(call->lua, 3, 0);
+}
+
+void dt_push_lua_function(lua_State *lua, const char *module, const char *name) {
+  lua_getfield(lua, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+  lua_getfield(lua, -1, module);
+  lua_getfield(lua, -1, name);
+  lua_replace(lua, -3);
+  lua_pop(lua, 1);
+}
+
 void dt_raise_status(dt_call *call, dt_status status) {
   lua_pushstring(call->lua, status == DT_CANCELLED ? DT_INTERRUPTED : call->context->message);
   lua_error(call->lua);
@@ -78,6 +101,7 @@ void dt_refuse(dt_call *call, int index, const char *name, const char *wanted) {
   }
   const char *type = luaL_typename(lua, index);
   if (luaL_getmetafield(lua, index, "__name") == LUA_TSTRING) type = lua_tostring(lua, -1);
+  if (strcmp(type, "Traced") == 0) dt_raise(call, "it has no derivative with respect to %s", name);
   dt_raise(call, "%s must be %s, not %s %s", name, wanted, type[0] == 'I' ? "an" : "a", type);
 }
 

@@ -31,6 +31,7 @@ enum {
   DT_SPARSE = 8,
   DT_DICTIONARY = 16,
   DT_IMAGE = 32,
+  DT_SEES_TRACES = 64, /* no table: the body gets traced values as they are */
   DT_FUNCTION_AND_METHOD = DT_LIBRARY | DT_MATRIX
 };
 
@@ -46,6 +47,7 @@ typedef struct dt_operation {
   const dt_option *options;
   int variant;        /* tells apart operations that share a body */
   const char *symbol; /* for a metamethod: the operator, as errors name it */
+  const struct dt_rule *rule; /* its derivative: see tape.h */
 } dt_operation;
 
 struct dt_call {
@@ -60,11 +62,17 @@ struct dt_call {
 /* Pushes the Lua function that runs `operation`. */
 void dt_push_operation(lua_State *lua, dt_host *host, const dt_operation *operation);
 
+/* Pushes a function of a module of the library, which is loaded already. */
+void dt_push_lua_function(lua_State *lua, const char *module, const char *name);
+
 /* Pushes the options of `operation`, declared as Lua declares them. */
 void dt_push_declarations(lua_State *lua, const dt_operation *operation);
 
 _Noreturn void dt_raise(dt_call *call, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* Tells the user on stderr, and goes on. */
+void dt_warn(dt_call *call, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Raises the error of a failed status. */
 _Noreturn void dt_raise_status(dt_call *call, dt_status status);

@@ -14,7 +14,7 @@ const dt_topic *const dt_topics[] = {&dt_create_topic,  &dt_access_topic,
                                      &dt_coding_topic,  &dt_learning_topic,
                                      &dt_image_topic,   &dt_grid_topic,
                                      &dt_metrics_topic, &dt_files_topic,
-                                     &dt_system_topic,  NULL};
+                                     &dt_system_topic, &dt_tape_topic, &dt_minimise_topic,  NULL};
 
 static const char host_key[] = "dictum.host";
 
@@ -77,6 +77,8 @@ static int open_native(lua_State *lua) {
     push_class(lua, host, kind->name, kind->place);
     lua_setfield(lua, -2, kind->name);
   }
+  push_class(lua, host, "Traced", DT_SPARSE | DT_DICTIONARY);
+  lua_setfield(lua, -2, "Traced");
   lua_setfield(lua, -2, "classes");
   return 1;
 }

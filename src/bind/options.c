@@ -3,20 +3,12 @@
 
 #include <string.h>
 
-static void push_checker(lua_State *lua, const char *name) {
-  lua_getfield(lua, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
-  lua_getfield(lua, -1, "dictum.options");
-  lua_getfield(lua, -1, name);
-  lua_replace(lua, -3);
-  lua_pop(lua, 1);
-}
-
 void dt_push_declarations(lua_State *lua, const dt_operation *operation) {
   if (lua_rawgetp(lua, LUA_REGISTRYINDEX, operation) != LUA_TNIL) return;
   lua_pop(lua, 1);
   lua_newtable(lua);
   for (const dt_option *option = operation->options; option && option->name; option++) {
-    push_checker(lua, "from_text");
+    dt_push_lua_function(lua, "dictum.options", "from_text");
     lua_pushstring(lua, option->type);
     lua_pushstring(lua, option->fallback);
     lua_pushstring(lua, option->help);
@@ -30,7 +22,7 @@ void dt_push_declarations(lua_State *lua, const dt_operation *operation) {
 void dt_read_options(dt_call *call, int index) {
   lua_State *lua = call->lua;
   if (lua_gettop(lua) < index) lua_settop(lua, index);
-  push_checker(lua, "check");
+  dt_push_lua_function(lua, "dictum.options", "check");
   dt_push_declarations(lua, call->operation);
   lua_pushvalue(lua, index);
   lua_call(lua, 2, 1);

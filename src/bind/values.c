@@ -5,6 +5,7 @@
 typedef struct boxed_matrix {
   dt_matrix matrix;
   bool mask;
+  int64_t changes;
 } boxed_matrix;
 
 dt_matrix *dt_test_matrix(lua_State *lua, int index) {
@@ -31,6 +32,15 @@ void dt_mark_mask(lua_State *lua, int index, bool mask) {
   if (box) box->mask = mask;
 }
 
+int64_t dt_changes(lua_State *lua, int index) {
+  const boxed_matrix *box = luaL_testudata(lua, index, "Matrix");
+  return box ? box->changes : 0;
+}
+
+void dt_count_change(lua_State *lua, int index) {
+  ((boxed_matrix *)luaL_checkudata(lua, index, "Matrix"))->changes++;
+}
+
 /* Pushes a userdata of `header` bytes followed by `size` aligned ones, which `storage` receives. */
 static void *push_box(dt_call *call, size_t header, size_t size, void **storage) {
   char *box = lua_newuserdatauv(call->lua, header + DT_ALIGNMENT + size, 0);
@@ -42,7 +52,7 @@ dt_matrix dt_push_matrix(dt_call *call, dt_type type, int64_t rows, int64_t cols
   dt_check(call, dt_check_shape(call->context, rows, cols));
   dt_matrix matrix = {type, rows, cols, NULL};
   boxed_matrix *box = push_box(call, sizeof *box, dt_bytes(&matrix), &matrix.data);
-  *box = (boxed_matrix){matrix, false};
+  *box = (boxed_matrix){matrix, false, 0};
   luaL_setmetatable(call->lua, "Matrix");
   return matrix;
 }

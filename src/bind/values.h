@@ -17,6 +17,10 @@ dt_image *dt_test_image(lua_State *lua, int index);
 bool dt_is_mask(lua_State *lua, int index);
 void dt_mark_mask(lua_State *lua, int index, bool mask);
 
+/* How often a Matrix has been changed in place; 0 for other values. */
+int64_t dt_changes(lua_State *lua, int index);
+void dt_count_change(lua_State *lua, int index);
+
 /* Push a value whose entries the caller fills. */
 dt_matrix dt_push_matrix(dt_call *call, dt_type type, int64_t rows, int64_t cols);
 dt_image dt_push_image(dt_call *call, int64_t rows, int64_t cols, int64_t channels);

@@ -5,6 +5,9 @@
 #include <math.h>
 #include <string.h>
 
+/* Signals are coded in rounds, each with room for this many entries of codes. */
+enum { ROUND_ENTRIES = 1 << 21 };
+
 typedef struct worker {
   dt_matrix signals, correlations, code;
   int32_t *indices;
@@ -16,7 +19,8 @@ typedef struct job {
   const dt_dictionary *dictionary;
   const dt_matrix *signals, *costs;
   const dt_coder *coder;
-  const dt_sparse *codes;
+  dt_sparse codes; /* of one round */
+  int64_t offset;  /* the round's first signal */
 } job;
 
 static dt_status equip(dt_context *context, const job *task, worker *hand) {
@@ -35,11 +39,11 @@ static dt_status equip(dt_context *context, const job *task, worker *hand) {
  * the smaller indices has no branch to mispredict, and costs less than the coding did. */
 static void store_code(const job *task, const int32_t *indices, const dt_matrix *code,
                        int64_t count, int64_t first) {
-  const dt_matrix values = {task->codes->type, 0, 0, task->codes->values};
+  const dt_matrix values = {task->codes.type, 0, 0, task->codes.values};
   for (int64_t k = 0; k < count; k++) {
     int32_t rank = 0;
     for (int64_t other = 0; other < count; other++) rank += indices[other] < indices[k];
-    task->codes->indices[first + rank] = indices[k];
+    task->codes.indices[first + rank] = indices[k];
     dt_put(&values, first + rank, dt_get(code, k) / task->dictionary->norms[indices[k]]);
   }
 }
@@ -50,7 +54,7 @@ static void code_block(const job *task, const worker *hand, int64_t first) {
   const dt_matrix block = dt_signal_block(task->signals, first, &hand->signals);
   task->context->kernels->real[block.type].correlate(&task->dictionary->unit, block.data,
                                                      block.cols, hand->correlations.data);
-  for (int64_t j = 0, next = first * coder->max_atoms; j < block.cols; j++) {
+  for (int64_t j = 0, next = (first - task->offset) * coder->max_atoms; j < block.cols; j++) {
     dt_coding_task turn = {.column = first + j,
                            .signal = dt_column(&block, j),
                            .correlations = dt_column(&hand->correlations, j),
@@ -61,7 +65,7 @@ static void code_block(const job *task, const worker *hand, int64_t first) {
     int64_t count = coder->code(coder->settings, &turn, &cost);
     store_code(task, hand->indices, &hand->code, count, next);
     dt_put(task->costs, first + j, cost);
-    task->codes->starts[first + j + 1] = count;
+    task->codes.starts[first - task->offset + j + 1] = count;
     next += count;
   }
 }
@@ -90,24 +94,50 @@ static dt_status check_costs(dt_context *context, const dt_matrix *signals,
   return DT_OK;
 }
 
+/* Appends a round to `codes`, whose storage grows to what the rounds so far foretell. */
+static dt_status append(dt_context *context, const job *task, dt_sparse *codes, int64_t *capacity) {
+  const size_t size = dt_type_size(codes->type);
+  const int64_t held = codes->starts[task->offset], added = dt_sparse_count(&task->codes);
+  if (held + added > *capacity) {
+    const dt_sparse old = *codes;
+    const int64_t done = task->offset + task->codes.cols;
+    *capacity = done == codes->cols ? held + added : dt_max(2 * *capacity, (held + added) * 9 / 8 * dt_ceil_div(codes->cols, done));
+    DT_ALLOC(context, codes->indices, *capacity);
+    codes->values = dt_alloc(context, *capacity, size);
+    if (!codes->values) return DT_NO_MEMORY;
+    memcpy(codes->indices, old.indices, held * sizeof *old.indices);
+    memcpy(codes->values, old.values, held * size);
+  }
+  memcpy(codes->indices + held, task->codes.indices, added * sizeof *codes->indices);
+  memcpy((char *)codes->values + held * size, task->codes.values, added * size);
+  for (int64_t j = 1; j <= task->codes.cols; j++) codes->starts[task->offset + j] = held + task->codes.starts[j];
+  return DT_OK;
+}
+
 dt_status dt_code_signals(dt_context *context, const dt_dictionary *dictionary,
                           const dt_matrix *signals, const dt_coder *coder, dt_sparse *codes,
                           const dt_matrix *costs) {
   DT_TRY(dt_check_signals(context, &dictionary->atoms, signals));
-  const dt_matrix shape = {dictionary->atoms.type, dictionary->atoms.cols, signals->cols, NULL};
-  DT_TRY(dt_sparse_new(context, &shape, signals->cols * coder->max_atoms, codes));
-  const dt_block *mark = context->blocks;
-  const job task = {context, dictionary, signals, costs, coder, codes};
-  const int64_t blocks = dt_ceil_div(signals->cols, DT_SIGNAL_BLOCK);
+  dt_matrix shape = {dictionary->atoms.type, dictionary->atoms.cols, signals->cols, NULL};
+  DT_TRY(dt_sparse_new(context, &shape, 0, codes));
+  const int64_t least = 4 * (int64_t)DT_SIGNAL_BLOCK * context->threads;
+  const int64_t round = dt_round_up(dt_max(ROUND_ENTRIES / coder->max_atoms, least), DT_SIGNAL_BLOCK);
+  shape.cols = dt_min(round, signals->cols);
+  job task = {context, dictionary, signals, costs, coder, .offset = 0};
+  DT_TRY(dt_sparse_new(context, &shape, shape.cols * coder->max_atoms, &task.codes));
+  const int64_t blocks = dt_ceil_div(shape.cols, DT_SIGNAL_BLOCK);
   worker *hands;
   DT_ALLOC(context, hands, dt_workers(context, blocks));
   for (int w = 0; w < dt_workers(context, blocks); w++) DT_TRY(equip(context, &task, &hands[w]));
-  DT_PARALLEL_FOR(context, blocks)
-  for (int64_t first = 0; first < signals->cols; first += DT_SIGNAL_BLOCK) {
-    if (!dt_cancelled(context)) code_block(&task, &hands[dt_worker()], first);
+  for (int64_t capacity = 0; task.offset < signals->cols; task.offset += round) {
+    task.codes.cols = dt_min(round, signals->cols - task.offset);
+    DT_PARALLEL_FOR(context, blocks)
+    for (int64_t first = 0; first < task.codes.cols; first += DT_SIGNAL_BLOCK) {
+      if (!dt_cancelled(context)) code_block(&task, &hands[dt_worker()], task.offset + first);
+    }
+    DT_TRY(dt_poll(context));
+    close_gaps(&task.codes, coder->max_atoms);
+    DT_TRY(append(context, &task, codes, &capacity));
   }
-  dt_release(context, mark);
-  DT_TRY(dt_poll(context));
-  close_gaps(codes, coder->max_atoms);
   return check_costs(context, signals, costs);
 }

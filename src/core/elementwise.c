@@ -58,6 +58,7 @@ static void map_chunk(dt_unary function, double *values, int64_t count) {
   switch (function) {
   case DT_NEGATE: EACH(-x);
   case DT_ABS: EACH(fabs(x));
+  case DT_HINGE: EACH(x < 0 ? 0 : x);
   case DT_SIGN: EACH(x > 0 ? 1 : (x < 0 ? -1 : x));
   case DT_FLOOR: EACH(floor(x));
   case DT_CEIL: EACH(ceil(x));

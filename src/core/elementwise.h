@@ -8,6 +8,7 @@
 typedef enum dt_unary {
   DT_NEGATE,
   DT_ABS,
+  DT_HINGE,
   DT_SIGN,
   DT_FLOOR,
   DT_CEIL,

@@ -40,6 +40,37 @@ static inline int64_t dt_pursuit_work(const dt_unit_atoms *atoms, int64_t max_at
 typedef int64_t dt_pursue_kernel(const dt_pursuit *pursuit, const void *signal, void *correlations,
                                  int32_t *indices, void *values, double *error);
 
+/* One signal's code over the unit atoms, in any order. */
+typedef struct dt_code {
+  int64_t count;
+  int32_t *indices;
+  void *values;
+} dt_code;
+
+/* A lasso problem; lasso.h states it. */
+typedef struct dt_shrinkage {
+  const dt_context *context; /* only for its cancel flag */
+  const dt_unit_atoms *atoms;
+  const void *thresholds, *ridges; /* aligned, with an entry for each padded atom */
+  bool nonnegative;
+  double tolerance;
+  int64_t max_sweeps; /* of shooting */
+  int64_t max_active; /* of feature-sign search */
+  void *work;         /* aligned, with dt_shrinkage_bytes */
+} dt_shrinkage;
+
+static inline int64_t dt_shrinkage_stride(int64_t max_active) {
+  return dt_round_up(max_active + 1, 8) | 8; /* an odd number of cache lines */
+}
+
+static inline int64_t dt_shrinkage_bytes(const dt_unit_atoms *atoms, int64_t max_active) {
+  return 8 * (2 * atoms->padded + atoms->length + (max_active + 6) * dt_shrinkage_stride(max_active));
+}
+
+/* Improves `code`, which has room for every atom, given the signal's correlations. Returns the
+ * worst violation of the optimality conditions, relative to the greatest correlation. */
+typedef double dt_lasso_kernel(const dt_shrinkage *problem, const void *correlations, dt_code *code);
+
 /* residual = signal - sum of values[k] * column indices[k] of `atoms`. Returns |residual|^2. */
 typedef double dt_residual_kernel(const void *atoms, int64_t length, const int32_t *indices,
                                   const void *values, int64_t count, const void *signal,
@@ -56,6 +87,7 @@ typedef double dt_exchange_kernel(void *residual, const void *old_atom, double v
 typedef struct dt_real_kernels {
   dt_correlate_kernel *correlate;
   dt_pursue_kernel *pursue;
+  dt_lasso_kernel *shoot, *feature_sign;
   dt_residual_kernel *residual;
   dt_accumulate_kernel *accumulate;
   dt_exchange_kernel *exchange;

@@ -17,4 +17,12 @@ def class_dictionaries():
     report("sddl, megabytes", scores["megabytes"], most=1024)
 
 
-main([class_dictionaries])
+def log_loss():
+    """Weizmann horses, plain SIFT, no smoothing, test EER"""
+    before, after = (train_and_score(recipe, "weizmann", "--set", "smooth=0")["eer"] for recipe in ["ksvd", "terms"])
+    report("ksvd", before)
+    report("terms", after)
+    report("gain", after - before, least=0.08)
+
+
+main([class_dictionaries, log_loss])

@@ -4,7 +4,7 @@ import functools
 import timeit
 
 import numpy as np
-from sklearn.linear_model import orthogonal_mp_gram
+from sklearn.linear_model import Lasso, orthogonal_mp_gram
 from targets import DATA, dictum, main, report
 from threadpoolctl import threadpool_info
 
@@ -85,6 +85,46 @@ def omp():
     )
 
 
+def lasso():
+    """SIFT, 128 x 256 atoms, lambda 0.15, float32"""
+    D, X = sift_workload()
+    product = product_seconds(D, X)
+    ours = lua_seconds(WORKLOAD, "dictum.lasso(D, X, {lambda = 0.15})")
+    shooting = lua_seconds(f"{WORKLOAD} X = X:columns '1:2000'", "lasso_shoot(D, X, {lambda = 0.15})")
+    report("lasso, microseconds a signal", ours / X.shape[1] * 1e6)
+    report("lasso / D'X", ours / product, most=9)
+    report("lasso_shoot, microseconds a signal", shooting / 2000 * 1e6)
+
+    def objective(S):
+        return np.sum((np.float64(few) - np.float64(D) @ S) ** 2) / 2 + 0.15 * np.abs(np.float64(S)).sum()
+
+    few, peer = X[:, :2000], Lasso(alpha=0.15 / len(X), fit_intercept=False, precompute=True, max_iter=10**4)
+    report("scikit-learn / lasso", seconds(lambda: peer.fit(D, few), 1) / 2000 / (ours / X.shape[1]))
+    dictum("code", "D.npy", "X.npy", "-o", "S.npy", "--set", "lambda=0.15")
+    gap = objective(np.load("S.npy")[:, :2000]) / objective(peer.coef_.T) - 1
+    report("objective / scikit-learn's - 1", gap, most=0)
+
+
+def gradient():
+    """the softmax term through the lasso, with two dictionaries of that size"""
+    sift_workload()
+    setup = f"""{WORKLOAD}
+        local batch = {{signals = X, labels = dictum.range(1, X:shape(2)) % 2 + 1}}
+        local term, atoms = dictum.terms.softmax(), {{D:atoms(), D:columns "end:-1:1"}}
+        local function f(x)
+          return term.loss(dictum.code_batch(x, batch, {{lambda = 0.15}}), term.settings)
+        end"""
+    ratio = lua_seconds(setup, "dictum.grad(f, atoms)") / lua_seconds(setup, "f(atoms)")
+    report("value and gradient / value", ratio, most=1.5)
+    steps = """batch = {signals = X:columns "1:500", labels = batch.labels "1:500"}
+        local memory
+        for _ = 1, %d do
+          atoms, memory = dictum.optim.adam(atoms, select(2, dictum.grad(f, atoms)), memory, {constraint = "sphere"})
+        end"""
+    short, long = (dictum("-e", f"{setup} {steps % count}")[2] for count in (100, 1000))
+    report("peak memory of 1,000 steps / that of 100", long / short, most=1.05)
+
+
 def sift():
     """640 x 480 pixels, step 4, bins of 8, against VLFeat's flat window"""
     setup = f"local grey = dictum.read_image([[{PHOTOS[0]}]]):grey()"
@@ -128,4 +168,4 @@ class DsiftFilter(ctypes.Structure):
     ]
 
 
-main([omp, sift])
+main([omp, lasso, gradient, sift])

@@ -40,7 +40,7 @@ local function declare(title, belongs)
   end
 end
 
-local parents = { Sparse = ": Matrix", Dictionary = ": Matrix" }
+local parents = { Traced = ": Matrix", Sparse = ": Matrix", Dictionary = ": Matrix" }
 for _, class in ipairs(require("dictum.text").sorted_keys(native.classes)) do
   declare(class .. (parents[class] or ""), function(operation)
     return operation.class == class

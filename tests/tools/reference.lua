@@ -6,7 +6,7 @@ print [[
 
 `make reference` writes this page from the declarations in the source. Signals are columns, indices
 start at 1, and options go in a last table. A function marked * is also a method: `dictum.sum(A)`
-is `A:sum()`. Sparse and Dictionary have the methods of Matrix.]]
+is `A:sum()`. Sparse and Dictionary have the methods of Matrix. Gradients flow through those marked ∂.]]
 
 local topics, pages_of = {}, {}
 for _, page in ipairs(manual.pages()) do
@@ -20,7 +20,7 @@ for _, topic in ipairs(topics) do
   print("\n## " .. topic)
   for _, page in ipairs(pages_of[topic]) do
     local usage = table.concat(page.usage, "`, `")
-    print(("\n**`%s`**%s  \n%s"):format(usage, page.method and " \\*" or "", page.help))
+    print(("\n**`%s`**%s  \n%s"):format(usage, (page.method and " \\*" or "") .. (page.differentiable and " ∂" or ""), page.help))
     local rows = manual.option_rows(page.options)
     if rows[1] and not (#rows == 1 and rows[1][1] == "axis") then
       print "\n| option | type | default | meaning |\n|---|---|---|---|"

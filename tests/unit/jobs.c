@@ -1,5 +1,7 @@
 #include "jobs.h"
 
+#include "autodiff/adjoints.h"
+#include "coding/lasso.h"
 #include "coding/omp.h"
 #include "core/factor.h"
 #include "core/product.h"
@@ -44,6 +46,24 @@ static dt_status omp(dt_context *context, const dt_fit *fit) {
   return code(context, &fit->atoms, &fit->signals, &codes);
 }
 
+static dt_status lasso(dt_context *context, const dt_fit *fit) {
+  dt_dictionary dictionary;
+  dt_matrix costs;
+  dt_sparse codes;
+  dt_lasso_report report;
+  DT_TRY(dt_dictionary_new(context, &fit->atoms, DT_F32, &dictionary));
+  DT_TRY(dt_matrix_new(context, DT_F32, 1, SIGNALS, &costs));
+  const dt_lasso_options options = {.lambda = 0.5, .max_sweeps = 1000};
+  return dt_lasso(context, &dictionary, &fit->signals, &options, &codes, &costs, &report);
+}
+
+static dt_status coder_adjoint(dt_context *context, const dt_fit *fit) {
+  dt_matrix seed, into;
+  DT_TRY(dt_matrix_zeros(context, DT_F32, ATOMS, SIGNALS, &seed));
+  DT_TRY(dt_matrix_zeros(context, DT_F32, LENGTH, ATOMS, &into));
+  return dt_pull_coder(context, fit, &(dt_coder_seeds){&seed, NULL, 1, 0}, &into, NULL);
+}
+
 static dt_status mod(dt_context *context, const dt_fit *fit) {
   dt_matrix atoms;
   dt_mod_report report;
@@ -82,6 +102,6 @@ static dt_status sift(dt_context *context, const dt_fit *fit) {
   return dt_dense_sift(context, &fit->signals, &grid, &(dt_sift_options){8, false}, &descriptors);
 }
 
-const test_job test_jobs[] = {{"omp", omp},       {"mod", mod}, {"ksvd", ksvd},
+const test_job test_jobs[] = {{"omp", omp}, {"lasso", lasso}, {"coder adjoint", coder_adjoint},       {"mod", mod}, {"ksvd", ksvd},
                               {"kmeans", kmeans}, {"svd", svd}, {"product", product},
                               {"sift", sift},     {0}};

@@ -1,7 +1,9 @@
 local arrays = require "dictum.commands.arrays"
+local coder = require "dictum.coder"
 local files = require "dictum.files"
 local flags = require "dictum.commands.flags"
 local native = require "dictum.native"
+local options = require "dictum.options"
 local paths = require "dictum.paths"
 local progress = require "dictum.progress"
 local text = require "dictum.text"
@@ -9,11 +11,11 @@ local text = require "dictum.text"
 local command = { summary = "Code signals with a dictionary." }
 
 ---@type Declarations
-command.options = {
+command.options = options.merge(coder.options, {
   sparsity = { type = "count", help = "the most atoms in a code; by default a tenth of the length" },
   max_squared_error = { type = "nonnegative", help = "stop coding a signal at this error" },
   selection = { type = "textbook|order_recursive", help = "how OMP picks an atom" },
-}
+})
 
 ---@param parser any
 function command.declare(parser)
@@ -31,6 +33,7 @@ end
 function command.run(arguments)
   flags.apply(arguments)
   local settings, output = flags.settings(command.options, arguments), arguments.output
+  flags.as_usage(coder.check_choice, settings)
   arrays.check_extension(output)
   flags.check_output(output, { arguments.dictionary, arguments.signals })
   local D, X =
@@ -45,10 +48,7 @@ function command.run(arguments)
     local message = "the atoms of %s have length %d, but the signals of %s have length %d%s"
     text.fail(message, arguments.dictionary, D:shape(1), arguments.signals, length, advice or "")
   end
-  if not settings.max_squared_error then
-    settings.sparsity = settings.sparsity or math.max(1, length // 10)
-  end
-  local S, R, info = native.omp(D, X, settings)
+  local S, R, info = coder.code(D, X, settings)
   local codes = arguments.rows and S:t() or S
   files.save(
     output,

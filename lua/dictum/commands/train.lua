@@ -4,6 +4,8 @@ local flags = require "dictum.commands.flags"
 local native = require "dictum.native"
 local paths = require "dictum.paths"
 local progress = require "dictum.progress"
+local term_flags = require "dictum.commands.term_flags"
+local text = require "dictum.text"
 local train = require "dictum.train"
 
 local command = { summary = "Train a model on labelled data." }
@@ -19,6 +21,7 @@ function command.declare(parser)
   parser
     :option("--val", "Data for choosing thresholds, in place of cross-validation.")
     :argname "DATA"
+  parser:option("--term", "For the recipe `terms`: a name or a .lua file, with a weight or a range such as 0.1..1. Set its options as NAME.KEY=VALUE."):argname("TERM=WEIGHT"):count "*"
   flags.add_data(parser)
   flags.add_settings(parser)
 end
@@ -29,13 +32,15 @@ function command.run(arguments)
   local own_file = paths.extension(arguments.recipe) == "lua"
   local recipe = own_file and train.recipe(arguments.recipe)
     or flags.as_usage(train.recipe, arguments.recipe)
-  local settings = flags.settings(recipe.options, arguments)
+  local settings = term_flags.settings(recipe, arguments)
   flags.check_output(arguments.output, { arguments.recipe })
   local started = native.clock()
   local data = dataset.dataset(arguments.data, flags.data(arguments))
   progress.note("%s", data)
   settings.val = arguments.val or settings.val
-  train.train(recipe, data, settings):save(arguments.output)
+  local model = train.train(recipe, data, settings)
+  model:save(arguments.output)
+  if model.stopped then text.fail("%s holds the model from before training stopped", arguments.output) end
   progress.note("wrote %s in %.1f s", arguments.output, native.clock() - started)
 end
 

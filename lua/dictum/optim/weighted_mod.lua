@@ -2,55 +2,92 @@
 -- dictionary c, and the MOD step with those weights is halved until the loss, with the signals
 -- coded afresh, has fallen.
 local coder = require "dictum.coder"
+local grad = require "dictum.grad"
 local native = require "dictum.native"
+local objective = require "dictum.objective"
 local options = require "dictum.options"
+local text = require "dictum.text"
+local tree = require "dictum.tree"
 
 local method = {}
 
-local SMALLEST_STEP = 2 ^ -8
+---@type Declarations
+method.options = options.merge(coder.options, {
+  step = { default = 1, type = "positive", help = "the first step to try" },
+})
+
+local HALVINGS = 8
 
 ---The batch that the last step ended on, by its list of dictionaries: the next one starts there.
 local last_coded = setmetatable({}, { __mode = "k" })
 
 ---@param dictionaries Array[]
 ---@param batch Batch
----@param settings table
+---@param coding table
 ---@return CodedBatch
-local function coded(dictionaries, batch, settings)
-  local codes, costs = coder.code_all(dictionaries, batch.signals, settings)
-  return options.merge(batch, { dictionaries = dictionaries, codes = codes, costs = costs })
+local function coded(dictionaries, batch, coding)
+  local last = last_coded[dictionaries]
+  local same = last and last.signals == batch.signals and last.labels == batch.labels
+  for name in pairs(coder.options) do
+    same = same and last.coding[name] == coding[name]
+  end
+  for class, D in ipairs(dictionaries) do
+    same = same and last.dictionaries[class] == D
+  end
+  return same and last or options.merge(coder.code_batch({ table.unpack(dictionaries) }, batch, coding), { coding = coding })
 end
 
----One MOD step that lowers a term on the sample of `data`. Returns the new dictionaries, and a
----table with the `objective` reached, the `step` taken (0 if none helped) and the worst `condition`
----number.
+---@param terms Term[]
+---@param batch CodedBatch
+---@return number loss
+---@return Matrix slopes with respect to the costs
+local function slopes_of(terms, batch)
+  local x = { costs = batch.costs, codes = batch.codes, dictionaries = batch.dictionaries }
+  local loss, gradient = objective.grad(terms, function(chosen, traced)
+    return objective.loss(chosen, options.merge(batch, traced))
+  end, x, grad.reached)
+  for _, reached in ipairs(tree.leaves { gradient.codes, gradient.dictionaries }) do
+    if reached then text.fail "weighted_mod takes only terms on the costs; use adam, sgd or lbfgs" end
+  end
+  return loss, gradient.costs or 0 * batch.costs
+end
+
+---One MOD step that lowers a term on the costs, or a list of them. `data` is a recipe's, whose sample
+---and coder it uses, or one batch. Returns the new dictionaries, and a table with the `objective`
+---reached, the `step` taken (0 if none helped) and the worst `condition` number.
 ---@param dictionaries Array[]
----@param data Batches
----@param term table
----@param given? {step: number?}
+---@param data Batches|Batch
+---@param term any
+---@param given? table
 ---@return Dictionary[]
 ---@return {objective: number, step: number, condition: number}
 function method.weighted_mod(dictionaries, data, term, given)
-  local batch, settings = data:sample(), data.settings
-  local before = last_coded[dictionaries] or coded(dictionaries, batch, settings)
-  local objective, slopes = term.loss(before, term.settings), term.slopes(before, term.settings)
-  local step, condition = given and given.step or 1, 0
-  while step >= SMALLEST_STEP do
-    local moved = {}
+  local settings, terms = text.within("weighted_mod", options.check, method.options, given), objective.terms(term)
+  local whole = native.type(data) == "Batches" and data --[[@as Batches]]
+  local batch = whole and whole:sample() or data --[[@as Batch]]
+  local own_coder = settings.sparsity or settings.lambda or not whole
+  local coding = options.pick(coder.options, own_coder and settings or whole and whole.settings or {})
+  for _, entry in ipairs(terms) do
+    if entry.parameters then text.fail('weighted_mod cannot learn the variables of "%s"', entry.name) end
+  end
+  local before = coded(dictionaries, batch, coding)
+  local loss, slopes = slopes_of(terms, before)
+  local condition = 0
+  for halvings = 0, HALVINGS do
+    local moved, step = {}, settings.step / 2 ^ halvings
     for class, D in ipairs(dictionaries) do
       local update = { weights = slopes:row(class), step = step, replace = false }
       local atoms, info = native.mod_update(D, batch.signals, before.codes[class], update)
       moved[class], condition = atoms, math.max(condition, info.condition)
     end
-    local after = coded(moved, batch, settings)
-    local reached = term.loss(after, term.settings)
-    if reached < objective then
+    local after = coded(moved, batch, coding)
+    local reached = objective.loss(terms, after)
+    if reached < loss then
       last_coded[moved] = after
       return moved, { objective = reached, step = step, condition = condition }
     end
-    step = step / 2
   end
-  return dictionaries, { objective = objective, step = 0, condition = condition }
+  return dictionaries, { objective = loss, step = 0, condition = condition }
 end
 
 return method

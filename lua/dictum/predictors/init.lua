@@ -9,7 +9,7 @@ local text = require "dictum.text"
 ---@field encode fun(parameters: table, signals: Matrix): any
 ---@field dictionaries fun(parameters: table): Dictionary[]
 
-local predictors = { names = { "residual" } }
+local predictors = { names = { "residual", "linear" } }
 
 ---@param name any
 ---@return Predictor

@@ -1,5 +1,5 @@
 -- A dictionary for each class: the one that codes a signal at the least cost claims it.
--- Parameters: `dictionaries`, and the coder's `sparsity`.
+-- Parameters: `dictionaries`, and the coder's options.
 local coder = require "dictum.coder"
 local native = require "dictum.native"
 local text = require "dictum.text"

@@ -111,9 +111,9 @@ static int randperm(dt_call *call) {
 static const dt_operation operations[] = {
     {"matrix", DT_LIBRARY, matrix, "(values: Operand, options?: table): Matrix",
      "A new matrix from a table of rows, a list of numbers (one row), or another matrix.",
-     .options = converted},
+     .options = converted, .rule = &dt_copy_rule},
     {"sparse", DT_LIBRARY, sparse, "(values: Array): Sparse",
-     .help = "A Sparse with the entries of a matrix that are not zero."},
+     .help = "A Sparse with the entries of a matrix that are not zero.", .rule = &dt_copy_rule},
     {"zeros", DT_LIBRARY, constant, SIZED, "A matrix of zeros.", typed, .variant = ZEROS},
     {"ones", DT_LIBRARY, constant, SIZED, "A matrix of ones.", typed, .variant = ONES},
     {"full", DT_LIBRARY, full,

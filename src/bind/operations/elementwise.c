@@ -85,7 +85,12 @@ static int power(dt_call *call) {
   return dt_apply_binary(call, DT_POWER);
 }
 
-static int refuse_order(dt_call *call) {
+/* Only a traced number gets here as a number. */
+static int order(dt_call *call) {
+  if (is_number(call, 1) && is_number(call, 2)) {
+    lua_pushboolean(call->lua, lua_compare(call->lua, 1, 2, call->operation->variant));
+    return 1;
+  }
   dt_raise(call, "compare entries with A:lt(B), A:le(B), A:gt(B) or A:ge(B)");
 }
 
@@ -115,57 +120,92 @@ static int where(dt_call *call) {
   return 1;
 }
 
-#define UNARY(name, function, text)                                                                \
-  { name, DT_FUNCTION_AND_METHOD, unary, "(self: Operand): Matrix", text, .variant = (function) }
-#define BINARY(name, function, text)                                                               \
-  {                                                                                                \
-    name, DT_FUNCTION_AND_METHOD, binary, "(self: Operand, other: Operand): Matrix", text,         \
-        .variant = (function)                                                                      \
+static void pull_unary(dt_call *call, const dt_pull *pull) {
+  const dt_matrix x = dt_matrix_argument(call, 1, "the operand");
+  dt_check(call, dt_pull_unary(call->context, call->operation->variant, &x, pull->seeds[0], dt_gradient_of(call, pull, 1)));
+}
+
+void dt_pull_back_binary(dt_call *call, const dt_pull *pull, dt_binary function) {
+  const dt_matrix a = operand(call, 1, 2), b = operand(call, 2, 1);
+  for (int side = 1; side <= 2; side++) {
+    const dt_matrix *into = dt_gradient_of(call, pull, side);
+    if (into) dt_check(call, dt_pull_binary(call->context, function, side == 2, &a, &b, pull->seeds[0], into));
   }
-#define OPERATOR(name, body, function, written, text)                                              \
-  { "__" name, DT_MATRIX, body, name ": Matrix", text, .variant = (function), .symbol = (written) }
+}
+
+static void pull_binary(dt_call *call, const dt_pull *pull) {
+  dt_pull_back_binary(call, pull, call->operation->variant);
+}
+
+static void pull_clip(dt_call *call, const dt_pull *pull) {
+  const dt_matrix x = dt_matrix_argument(call, 1, "the operand");
+  const dt_matrix result = dt_matrix_argument(call, pull->results, "the result");
+  const dt_matrix kept = dt_push_matrix(call, DT_I32, x.rows, x.cols);
+  dt_check(call, dt_combine(call->context, DT_EQUAL, &x, &result, &kept));
+  dt_check(call, dt_pull_where(call->context, &kept, true, pull->seeds[0], dt_gradient_of(call, pull, 1)));
+}
+
+static void pull_where(dt_call *call, const dt_pull *pull) {
+  const dt_matrix condition = dt_matrix_argument(call, 1, "the condition");
+  for (int side = 2; side <= 3; side++) {
+    const dt_matrix *into = dt_gradient_of(call, pull, side);
+    if (into) dt_check(call, dt_pull_where(call->context, &condition, side == 2, pull->seeds[0], into));
+  }
+}
+
+/* Lua passes the operand of -A twice. */
+static const dt_rule unary_rule = {pull_unary, 3, 1}, binary_rule = {pull_binary, 3, 1},
+                     clip_rule = {pull_clip, 1, 1}, where_rule = {pull_where, 6, 1};
+
+#define UNARY(name, function, derivative, text) \
+  { name, DT_FUNCTION_AND_METHOD, unary, "(self: Operand): Matrix", text, .variant = (function), .rule = (derivative) }
+#define BINARY(name, function, derivative, text) \
+  { name, DT_FUNCTION_AND_METHOD, binary, "(self: Operand, other: Operand): Matrix", text, .variant = (function), .rule = (derivative) }
+#define OPERATOR(name, body, function, derivative, written, text) \
+  { "__" name, DT_MATRIX, body, name ": Matrix", text, .variant = (function), .symbol = (written), .rule = (derivative) }
 
 static const dt_operation operations[] = {
-    OPERATOR("add", binary, DT_ADD, "A + B", "The sum."),
-    OPERATOR("sub", binary, DT_SUBTRACT, "A - B", "The difference."),
-    OPERATOR("unm", unary, DT_NEGATE, "-A", "The negative."),
-    OPERATOR("div", divide, DT_DIVIDE, "A / B", "The quotient, where one side is a number."),
-    OPERATOR("mod", binary, DT_MODULO, "A % B", "The remainder, with the sign of B."),
-    OPERATOR("pow", power, DT_POWER, "A ^ B", "The power, where A is a number."),
-    OPERATOR("band", binary, DT_AND, "A & B", "A mask of where neither is zero."),
-    OPERATOR("bor", binary, DT_OR, "A | B", "A mask of where either is not zero."),
-    OPERATOR("bnot", unary, DT_NOT, "~A", "A mask of the zeros."),
-    {"__lt", DT_MATRIX, refuse_order, .symbol = "A < B"},
-    {"__le", DT_MATRIX, refuse_order, .symbol = "A <= B"},
-    BINARY("mul", DT_MULTIPLY, "The product of each pair of entries."),
-    BINARY("div", DT_DIVIDE, "The quotient of each pair of entries."),
-    BINARY("pow", DT_POWER, "Each entry to a power."),
-    BINARY("minimum", DT_MINIMUM, "The lesser of each pair of entries."),
-    BINARY("maximum", DT_MAXIMUM, "The greater of each pair of entries."),
-    BINARY("eq", DT_EQUAL, "A mask of where the entries are equal."),
-    BINARY("ne", DT_NOT_EQUAL, "A mask of where the entries differ."),
-    BINARY("lt", DT_LESS, "A mask of where the first is less."),
-    BINARY("le", DT_LESS_EQUAL, "A mask of where the first is less or equal."),
-    BINARY("gt", DT_GREATER, "A mask of where the first is greater."),
-    BINARY("ge", DT_GREATER_EQUAL, "A mask of where the first is greater or equal."),
-    UNARY("isnan", DT_IS_NAN, "A mask of the entries that are NaN."),
-    UNARY("isfinite", DT_IS_FINITE, "A mask of the entries that are neither NaN nor infinite."),
-    UNARY("abs", DT_ABS, "Absolute values."),
-    UNARY("sign", DT_SIGN, "-1, 0 or 1 for each entry."),
-    UNARY("floor", DT_FLOOR, "Rounds down."),
-    UNARY("ceil", DT_CEIL, "Rounds up."),
-    UNARY("round", DT_ROUND, "Rounds to the nearest whole number, and halves away from zero."),
-    UNARY("sqrt", DT_SQRT, "Square roots."),
-    UNARY("exp", DT_EXP, "Exponentials."),
-    UNARY("log", DT_LOG, "Natural logarithms."),
-    UNARY("sin", DT_SIN, "Sines."),
-    UNARY("cos", DT_COS, "Cosines."),
-    UNARY("tanh", DT_TANH, "Hyperbolic tangents."),
+    OPERATOR("add", binary, DT_ADD, &binary_rule, "A + B", "The sum."),
+    OPERATOR("sub", binary, DT_SUBTRACT, &binary_rule, "A - B", "The difference."),
+    OPERATOR("unm", unary, DT_NEGATE, &unary_rule, "-A", "The negative."),
+    OPERATOR("div", divide, DT_DIVIDE, &binary_rule, "A / B", "The quotient, where one side is a number."),
+    OPERATOR("mod", binary, DT_MODULO, NULL, "A % B", "The remainder, with the sign of B."),
+    OPERATOR("pow", power, DT_POWER, &binary_rule, "A ^ B", "The power, where A is a number."),
+    OPERATOR("band", binary, DT_AND, &dt_plain_rule, "A & B", "A mask of where neither is zero."),
+    OPERATOR("bor", binary, DT_OR, &dt_plain_rule, "A | B", "A mask of where either is not zero."),
+    OPERATOR("bnot", unary, DT_NOT, &dt_plain_rule, "~A", "A mask of the zeros."),
+    {"__lt", DT_MATRIX, order, .variant = LUA_OPLT, .symbol = "A < B", .rule = &dt_plain_rule},
+    {"__le", DT_MATRIX, order, .variant = LUA_OPLE, .symbol = "A <= B", .rule = &dt_plain_rule},
+    BINARY("mul", DT_MULTIPLY, &binary_rule, "The product of each pair of entries."),
+    BINARY("div", DT_DIVIDE, &binary_rule, "The quotient of each pair of entries."),
+    BINARY("pow", DT_POWER, &binary_rule, "Each entry to a power."),
+    BINARY("minimum", DT_MINIMUM, &binary_rule, "The lesser of each pair of entries."),
+    BINARY("maximum", DT_MAXIMUM, &binary_rule, "The greater of each pair of entries."),
+    BINARY("eq", DT_EQUAL, &dt_plain_rule, "A mask of where the entries are equal."),
+    BINARY("ne", DT_NOT_EQUAL, &dt_plain_rule, "A mask of where the entries differ."),
+    BINARY("lt", DT_LESS, &dt_plain_rule, "A mask of where the first is less."),
+    BINARY("le", DT_LESS_EQUAL, &dt_plain_rule, "A mask of where the first is less or equal."),
+    BINARY("gt", DT_GREATER, &dt_plain_rule, "A mask of where the first is greater."),
+    BINARY("ge", DT_GREATER_EQUAL, &dt_plain_rule, "A mask of where the first is greater or equal."),
+    UNARY("isnan", DT_IS_NAN, &dt_plain_rule, "A mask of the entries that are NaN."),
+    UNARY("isfinite", DT_IS_FINITE, &dt_plain_rule, "A mask of the entries that are neither NaN nor infinite."),
+    UNARY("abs", DT_ABS, &unary_rule, "Absolute values."),
+    UNARY("hinge", DT_HINGE, &unary_rule, "max(0, x) for each entry."),
+    UNARY("sign", DT_SIGN, NULL, "-1, 0 or 1 for each entry."),
+    UNARY("floor", DT_FLOOR, NULL, "Rounds down."),
+    UNARY("ceil", DT_CEIL, NULL, "Rounds up."),
+    UNARY("round", DT_ROUND, NULL, "Rounds to the nearest whole number, and halves away from zero."),
+    UNARY("sqrt", DT_SQRT, &unary_rule, "Square roots."),
+    UNARY("exp", DT_EXP, &unary_rule, "Exponentials."),
+    UNARY("log", DT_LOG, &unary_rule, "Natural logarithms."),
+    UNARY("sin", DT_SIN, &unary_rule, "Sines."),
+    UNARY("cos", DT_COS, &unary_rule, "Cosines."),
+    UNARY("tanh", DT_TANH, &unary_rule, "Hyperbolic tangents."),
     {"clip", DT_FUNCTION_AND_METHOD, clip,
      "(self: Operand, least: number, greatest: number): Matrix",
-     .help = "Moves each entry into a range."},
+     .help = "Moves each entry into a range.", .rule = &clip_rule},
     {"where", DT_LIBRARY, where, "(condition: Array, yes: Operand, no: Operand): Matrix",
-     .help = "Entries of `yes` where the condition is not zero, and of `no` elsewhere."},
+     .help = "Entries of `yes` where the condition is not zero, and of `no` elsewhere.", .rule = &where_rule},
     {0}};
 
 const dt_topic dt_elementwise_topic = {"Entry by entry", operations};

@@ -96,6 +96,7 @@ static void push_description(dt_call *call, const dt_topic *topic, const dt_oper
   for (const dt_class *kind = dt_classes; kind->name; kind++) {
     if (operation->places & kind->place) set_text(call, "class", kind->name);
   }
+  dt_set_flag(call, "differentiable", operation->rule && operation->rule->adjoint);
   dt_push_declarations(call->lua, operation);
   lua_setfield(call->lua, -2, "options");
 }
@@ -123,7 +124,7 @@ static const dt_operation operations[] = {
     {"kernels", DT_LIBRARY, kernels, "(name?: string): string, string[]",
      .help = "Forces the \"avx512\", \"avx2\" or \"portable\" kernels, as the environment variable "
              "DICTUM_KERNELS does. Returns the name of those in use, and of all that can run."},
-    {"type", DT_LIBRARY, type_name, "(value: any): string",
+    {"type", DT_LIBRARY | DT_SEES_TRACES, type_name, "(value: any): string",
      .help =
          "As Lua's `type`, but names dictum's own: \"Matrix\", \"Sparse\", \"Model\" and so on."},
     {"blas", DT_INTERNAL, blas, .signature = "(): string"},

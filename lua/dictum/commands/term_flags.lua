@@ -1,0 +1,58 @@
+-- `--term NAME=WEIGHT`, and `--set NAME.KEY=VALUE` for the options of a term.
+local flags = require "dictum.commands.flags"
+local guard = require "dictum.shell.guard"
+local objective = require "dictum.objective"
+local options = require "dictum.options"
+local paths = require "dictum.paths"
+local schedule = require "dictum.schedule"
+
+local term_flags = {}
+
+---@param word string
+---@return Term term
+---@return number first
+---@return number last
+local function read_term(word)
+  local source, weight = word:match "^(.*)=([^=]*)$"
+  source, weight = source or word, weight or "1"
+  local first, last = weight:match "^(.-)%.%.(.*)$"
+  first, last = tonumber(first or weight), tonumber(last or weight)
+  if not first or not last then
+    guard.wrong_usage(("--term %s: the weight must be a number, or a range such as 0.1..1"):format(word))
+  end
+  local own_file = paths.extension(source) == "lua"
+  return own_file and objective.term(source) or flags.as_usage(objective.term, source), first or 0, last or 0
+end
+
+---The options of a recipe from --set and --term.
+---@param recipe Recipe
+---@param arguments table<string, any>
+---@return table<string, any>
+function term_flags.settings(recipe, arguments)
+  if arguments.term[1] and not recipe.options.terms then
+    guard.wrong_usage(("%s takes no --term; the recipe `terms` does"):format(recipe.name))
+  end
+  local declarations, entries = options.merge(recipe.options), {}
+  local default = recipe.options.terms and recipe.options.terms.default
+  for index, word in ipairs(arguments.term[1] and arguments.term or { type(default) == "string" and default or nil }) do
+    entries[index] = { read_term(word) }
+    for key, declaration in pairs(entries[index][1].options) do
+      declarations[entries[index][1].name .. "." .. key] = declaration
+    end
+  end
+  local given = flags.settings(declarations, arguments)
+  local settings, terms = options.pick(recipe.options, given), {}
+  for index, entry in ipairs(entries) do
+    local term, first, last = table.unpack(entry)
+    for key in pairs(term.options) do
+      if given[term.name .. "." .. key] ~= nil then term.settings[key] = given[term.name .. "." .. key] end
+    end
+    local iterations = settings.iterations or recipe.options.iterations.default
+    term.weight = first == last and first or schedule.linear(first, last, iterations)
+    terms[index] = term
+  end
+  settings.terms = settings.terms or terms[1] and terms
+  return settings
+end
+
+return term_flags

@@ -1,1 +1,0 @@
-return { weighted_mod = require("dictum.optim.weighted_mod").weighted_mod }

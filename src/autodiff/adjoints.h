@@ -1,0 +1,72 @@
+/* The adjoint of each operation. Given `seed`, the gradient of a loss with respect to the result,
+ * each adds the gradient with respect to an operand to `into`, which has that operand's shape. */
+#ifndef DT_AUTODIFF_ADJOINTS_H
+#define DT_AUTODIFF_ADJOINTS_H
+
+#include "core/elementwise.h"
+#include "core/sparse.h"
+#include "learning/fit.h"
+
+/* entries.c. A seed of 0 always gives 0, so a branch that `where` passes over may hold NaN. */
+
+/* The operand had the entries of the result in the same order, or was broadcast to it. */
+dt_status dt_pull_copy(dt_context *context, const dt_matrix *seed, double factor, const dt_matrix *into);
+
+dt_status dt_pull_unary(dt_context *context, dt_unary function, const dt_matrix *x,
+                        const dt_matrix *seed, const dt_matrix *into);
+
+/* `second` says that `into` belongs to b. Where a minimum or maximum is tied, each side gets half. */
+dt_status dt_pull_binary(dt_context *context, dt_binary function, bool second, const dt_matrix *a,
+                         const dt_matrix *b, const dt_matrix *seed, const dt_matrix *into);
+
+/* The seed passes where the truth of `condition` is `wanted`. */
+dt_status dt_pull_where(dt_context *context, const dt_matrix *condition, bool wanted,
+                        const dt_matrix *seed, const dt_matrix *into);
+
+/* reductions.c. Tied extremes share the seed, and a norm of 0 passes none. */
+
+dt_status dt_pull_reduction(dt_context *context, dt_reduction reduction, const dt_matrix *x,
+                            dt_axis axis, const dt_matrix *result, const dt_matrix *seed,
+                            const dt_matrix *into);
+
+dt_status dt_pull_cumulative_sum(dt_context *context, dt_axis axis, const dt_matrix *seed,
+                                 const dt_matrix *into);
+
+dt_status dt_pull_normalise(dt_context *context, const dt_matrix *x, const dt_matrix *seed,
+                            const dt_matrix *into);
+
+/* `order` is the second result of dt_sort. */
+void dt_pull_sort(const dt_matrix *order, dt_axis axis, const dt_matrix *seed, const dt_matrix *into);
+
+/* algebra.c */
+
+dt_status dt_pull_gather(dt_context *context, const dt_selection *rows, const dt_selection *cols,
+                         const dt_matrix *seed, const dt_matrix *into);
+
+/* One factor of a product: `sparse` unless that is NULL. */
+typedef struct dt_factor {
+  dt_matrix dense;
+  const dt_sparse *sparse;
+} dt_factor;
+
+/* For a product a b: `second` says that `into` belongs to b, and `other` is the other factor. */
+dt_status dt_pull_product(dt_context *context, bool second, const dt_factor *other,
+                          const dt_matrix *seed, const dt_matrix *into);
+
+/* For x with a x = b and a square `a`. Either `into` may be NULL. */
+dt_status dt_pull_solve(dt_context *context, const dt_matrix *a, const dt_matrix *x,
+                        const dt_matrix *seed, const dt_matrix *into_a, const dt_matrix *into_b);
+
+/* coding.c */
+
+typedef struct dt_coder_seeds {
+  const dt_matrix *codes, *costs; /* either may be NULL */
+  double error_weight;            /* of |x - Ds|^2 / 2 in the cost */
+  double ridge;
+} dt_coder_seeds;
+
+/* For a coder that is exact on the atoms it chose. Either `into` may be NULL. */
+dt_status dt_pull_coder(dt_context *context, const dt_fit *fit, const dt_coder_seeds *seeds,
+                        const dt_matrix *into_atoms, const dt_matrix *into_signals);
+
+#endif

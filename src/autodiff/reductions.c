@@ -1,0 +1,95 @@
+/* Adjoints of functions that work along rows or columns. */
+#include "autodiff/adjoints.h"
+
+#include <math.h>
+
+/* The entries that reduce to result number `index`: first, first + step, ... */
+static dt_selection line_of(const dt_matrix *matrix, dt_axis axis, int64_t index) {
+  if (axis == DT_WHOLE) return dt_span(0, dt_count(matrix));
+  if (axis == DT_DOWN) return dt_span(index * matrix->rows, matrix->rows);
+  return (dt_selection){matrix->cols, index, matrix->rows, NULL};
+}
+
+static int64_t lines_of(const dt_matrix *matrix, dt_axis axis) {
+  return axis == DT_WHOLE ? 1 : axis == DT_DOWN ? matrix->cols : matrix->rows;
+}
+
+static void add_at(const dt_matrix *into, int64_t k, double value) {
+  dt_put(into, k, dt_get(into, k) + value);
+}
+
+static double slope(dt_reduction reduction, double x, double result, double mean, double count) {
+  switch (reduction) {
+  case DT_SUM: return 1;
+  case DT_MEAN: return 1 / count;
+  case DT_NORM: return result > 0 ? x / result : 0;
+  case DT_VARIANCE: return 2 * (x - mean) / count;
+  case DT_DEVIATION: return result > 0 ? (x - mean) / count / result : 0;
+  case DT_LOG_SUM_EXP: return exp(x - result);
+  default: return (x == result) / count;
+  }
+}
+
+dt_status dt_pull_reduction(dt_context *context, dt_reduction reduction, const dt_matrix *x,
+                            dt_axis axis, const dt_matrix *result, const dt_matrix *seed,
+                            const dt_matrix *into) {
+  const bool extreme = reduction == DT_MIN || reduction == DT_MAX;
+  const bool centres = reduction == DT_VARIANCE || reduction == DT_DEVIATION;
+  for (int64_t index = 0; index < lines_of(x, axis); index++) {
+    const dt_selection line = line_of(x, axis, index);
+    const double value = dt_get(result, index), factor = dt_get(seed, index);
+    double mean = 0, count = extreme ? 0 : (double)line.count;
+    for (int64_t k = 0; k < line.count && (extreme || centres); k++) {
+      const double entry = dt_get(x, dt_selected(&line, k));
+      mean += entry / (double)line.count;
+      count += extreme && entry == value;
+    }
+    for (int64_t k = 0; k < line.count && factor != 0; k++) {
+      const int64_t place = dt_selected(&line, k);
+      add_at(into, place, factor * slope(reduction, dt_get(x, place), value, mean, count));
+    }
+    DT_TRY(dt_poll(context));
+  }
+  return DT_OK;
+}
+
+dt_status dt_pull_cumulative_sum(dt_context *context, dt_axis axis, const dt_matrix *seed,
+                                 const dt_matrix *into) {
+  for (int64_t index = 0; index < lines_of(seed, axis); index++) {
+    const dt_selection line = line_of(seed, axis, index);
+    double later = 0;
+    for (int64_t k = line.count - 1; k >= 0; k--) {
+      later += dt_get(seed, dt_selected(&line, k));
+      add_at(into, dt_selected(&line, k), later);
+    }
+    DT_TRY(dt_poll(context));
+  }
+  return DT_OK;
+}
+
+/* (g - x (x'g) / |x|^2) / |x| */
+dt_status dt_pull_normalise(dt_context *context, const dt_matrix *x, const dt_matrix *seed,
+                            const dt_matrix *into) {
+  for (int64_t first = 0; first < dt_count(x); first += x->rows) {
+    double square = 0, along = 0;
+    for (int64_t k = first; k < first + x->rows; k++) {
+      square += dt_get(x, k) * dt_get(x, k);
+      along += dt_get(x, k) * dt_get(seed, k);
+    }
+    for (int64_t k = first; k < first + x->rows && square > 0; k++) {
+      add_at(into, k, (dt_get(seed, k) - dt_get(x, k) * along / square) / sqrt(square));
+    }
+    DT_TRY(dt_poll(context));
+  }
+  return DT_OK;
+}
+
+void dt_pull_sort(const dt_matrix *order, dt_axis axis, const dt_matrix *seed, const dt_matrix *into) {
+  for (int64_t index = 0; index < lines_of(seed, axis); index++) {
+    const dt_selection line = line_of(seed, axis, index);
+    for (int64_t k = 0; k < line.count; k++) {
+      const int64_t place = dt_selected(&line, k), source = (int64_t)dt_get(order, place) - 1;
+      add_at(into, dt_selected(&line, source), dt_get(seed, place));
+    }
+  }
+}

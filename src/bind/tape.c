@@ -1,0 +1,243 @@
+#include "bind/tape.h"
+
+#include "bind/operations.h"
+
+enum { VALUE = 1, TAPE, GRADIENT };
+
+static bool is_traced(lua_State *lua, int index) {
+  return lua_type(lua, index) == LUA_TUSERDATA && luaL_testudata(lua, index, "Traced");
+}
+
+/* Replaces the value at `index` by the plain one. */
+static void unwrap(lua_State *lua, int index) {
+  index = lua_absindex(lua, index);
+  if (!is_traced(lua, index)) return;
+  lua_getiuservalue(lua, index, VALUE);
+  lua_replace(lua, index);
+}
+
+static void push_traced(lua_State *lua, int value, int tape) {
+  lua_newuserdatauv(lua, 0, GRADIENT);
+  luaL_setmetatable(lua, "Traced");
+  lua_pushvalue(lua, value);
+  lua_setiuservalue(lua, -2, VALUE);
+  lua_pushvalue(lua, tape);
+  lua_setiuservalue(lua, -2, TAPE);
+}
+
+/* The gradient of the traced value on top, which it pops. It starts as zeros if `make` is set. */
+static const dt_matrix *take_gradient(dt_call *call, bool make) {
+  lua_State *lua = call->lua;
+  const int traced = lua_gettop(lua);
+  if (lua_getiuservalue(lua, traced, GRADIENT) == LUA_TNIL && make) {
+    lua_getiuservalue(lua, traced, VALUE);
+    const dt_matrix shape = dt_shape_argument(call, -1, "a traced value");
+    const dt_matrix zeros = dt_push_matrix(call, dt_real_type(shape.type), shape.rows, shape.cols);
+    dt_check(call, dt_fill(call->context, &zeros, 0, 0));
+    lua_pushvalue(lua, -1);
+    lua_setiuservalue(lua, traced, GRADIENT);
+  }
+  const dt_matrix *gradient = dt_test_matrix(lua, -1);
+  lua_settop(lua, traced - 1);
+  return gradient;
+}
+
+const dt_matrix *dt_gradient_of(dt_call *call, const dt_pull *pull, int argument) {
+  lua_rawgeti(call->lua, pull->record, argument);
+  if (is_traced(call->lua, -1)) return take_gradient(call, true);
+  lua_pop(call->lua, 1);
+  return NULL;
+}
+
+/* Turns one list with a traced value into as many arguments. */
+static void spread_list(lua_State *lua) {
+  if (lua_gettop(lua) != 1 || !lua_istable(lua, 1)) return;
+  const int count = (int)lua_rawlen(lua, 1);
+  bool traced = false;
+  for (int k = 1; k <= count && !traced; k++) {
+    lua_rawgeti(lua, 1, k);
+    traced = is_traced(lua, -1);
+    lua_pop(lua, 1);
+  }
+  if (!traced) return;
+  luaL_checkstack(lua, count + LUA_MINSTACK, "too many parts");
+  for (int k = 1; k <= count; k++) lua_rawgeti(lua, 1, k);
+  lua_remove(lua, 1);
+}
+
+/* Pushes the one tape that the traced arguments share, and refuses those that the rule does. */
+static void push_tape(dt_call *call, int count) {
+  lua_State *lua = call->lua;
+  const dt_rule *rule = call->operation->rule;
+  if (!rule) dt_raise(call, "it has no derivative; dictum.detach(x) makes x a constant");
+  lua_pushnil(lua);
+  for (int k = 1; k <= count; k++) {
+    if (!is_traced(lua, k)) continue;
+    if (rule->arguments != -1 && (k > 8 || !(rule->arguments >> (k - 1) & 1))) {
+      dt_raise(call, "it has no derivative with respect to argument %d", k);
+    }
+    lua_getiuservalue(lua, k, TAPE);
+    if (rule->adjoint && !lua_isnil(lua, -2) && !lua_rawequal(lua, -1, -2)) {
+      dt_raise(call, "its arguments come from different calls of dictum.grad, which cannot be nested");
+    }
+    lua_replace(lua, -2);
+  }
+  if (rule->adjoint && lua_getfield(lua, -1, "closed") != LUA_TNIL) {
+    dt_raise(call, "a traced value has outlived its dictum.grad; keep dictum.detach(x) instead");
+  }
+  lua_settop(lua, count + 1);
+}
+
+/* Rises whenever one of the arguments is changed in place. */
+static lua_Integer count_changes(lua_State *lua, int count) {
+  lua_Integer changes = 0;
+  for (int k = 1; k <= count; k++) changes += dt_changes(lua, k);
+  return changes;
+}
+
+/* Tables of indices or options may be changed later, so the record keeps its own. */
+static void push_snapshot(lua_State *lua, int index) {
+  if (!lua_istable(lua, index)) {
+    lua_pushvalue(lua, index);
+    return;
+  }
+  lua_newtable(lua);
+  for (lua_pushnil(lua); lua_next(lua, index);) {
+    lua_pushvalue(lua, -2);
+    lua_insert(lua, -2);
+    lua_rawset(lua, -4);
+  }
+}
+
+/* Pushes a record of the arguments, and unwraps them. */
+static void begin_record(dt_call *call, int count) {
+  lua_State *lua = call->lua;
+  lua_createtable(lua, count, 6);
+  for (int k = 1; k <= count; k++) {
+    push_snapshot(lua, k);
+    lua_rawseti(lua, -2, k);
+    unwrap(lua, k);
+  }
+  dt_set_integer(call, "count", count);
+  dt_set_integer(call, "changes", count_changes(lua, count));
+  lua_pushlightuserdata(lua, (void *)call->operation);
+  lua_setfield(lua, -2, "operation");
+}
+
+static int run_body(lua_State *lua) {
+  dt_call *call = lua_touserdata(lua, -1);
+  lua_pop(lua, 1);
+  return call->operation->body(call);
+}
+
+int dt_run_traced(dt_call *call) {
+  lua_State *lua = call->lua;
+  const dt_operation *operation = call->operation;
+  if (operation->rule && operation->rule->arguments == -1) spread_list(lua);
+  const int count = lua_gettop(lua);
+  bool traced = false;
+  for (int k = 1; k <= count; k++) traced = traced || is_traced(lua, k);
+  if (!traced || operation->places & DT_SEES_TRACES) return operation->body(call);
+
+  push_tape(call, count);
+  begin_record(call, count);
+  enum { THE_TAPE = 1, THE_RECORD, FIRST_RESULT };
+  lua_pushcfunction(lua, run_body);
+  lua_rotate(lua, 1, 3);
+  lua_pushlightuserdata(lua, call);
+  lua_call(lua, count + 1, LUA_MULTRET);
+  const int results = lua_gettop(lua) - THE_RECORD;
+  if (!operation->rule->adjoint) return results;
+  luaL_checkstack(lua, LUA_MINSTACK, NULL);
+  lua_createtable(lua, results, 0);
+  for (int k = 0; k < results && k < DT_MAX_RESULTS; k++) {
+    if (k < operation->rule->results) {
+      push_traced(lua, FIRST_RESULT + k, THE_TAPE);
+      lua_replace(lua, FIRST_RESULT + k);
+    }
+    lua_pushvalue(lua, FIRST_RESULT + k);
+    lua_rawseti(lua, -2, k + 1);
+  }
+  lua_setfield(lua, THE_RECORD, "results");
+  lua_pushvalue(lua, THE_RECORD);
+  lua_rawseti(lua, THE_TAPE, (lua_Integer)lua_rawlen(lua, THE_TAPE) + 1);
+  return results;
+}
+
+/* Runs the adjoint of one record, in the name of its operation. */
+static int pull_record(dt_call *call) {
+  enum { SPARE = 4 }; /* slots that keep optional arguments nil */
+  lua_State *lua = call->lua;
+  lua_getfield(lua, 1, "operation");
+  lua_getfield(lua, 1, "count");
+  lua_getfield(lua, 1, "changes");
+  call->operation = lua_touserdata(lua, 2);
+  dt_pull pull = {.arguments = (int)lua_tointeger(lua, 3)};
+  const lua_Integer changes = lua_tointeger(lua, 4);
+  lua_settop(lua, 1);
+  luaL_checkstack(lua, pull.arguments + SPARE + LUA_MINSTACK, NULL);
+  for (int k = 1; k <= pull.arguments + SPARE; k++) {
+    lua_rawgeti(lua, 1, k);
+    unwrap(lua, -1);
+  }
+  lua_rotate(lua, 1, -1);
+  pull.record = lua_gettop(lua);
+  lua_getfield(lua, pull.record, "results");
+  pull.results = pull.record + 2;
+  for (int k = 0; k < DT_MAX_RESULTS; k++) {
+    lua_rawgeti(lua, pull.record + 1, k + 1);
+    if (!is_traced(lua, -1)) continue;
+    lua_pushvalue(lua, -1);
+    pull.seeds[k] = take_gradient(call, false);
+    unwrap(lua, -1);
+  }
+  if (!pull.seeds[0] && !pull.seeds[1]) return 0;
+  if (count_changes(lua, pull.arguments) != changes) {
+    dt_raise(call, "an argument was changed by `set` before the gradient was taken; change a copy");
+  }
+  call->operation->rule->adjoint(call, &pull);
+  return 0;
+}
+
+static int trace_value(dt_call *call) {
+  push_traced(call->lua, 1, 2);
+  return 1;
+}
+
+static int untrace(dt_call *call) {
+  lua_settop(call->lua, 1);
+  if (!is_traced(call->lua, 1)) return 1;
+  for (int slot = VALUE; slot <= GRADIENT; slot++) lua_getiuservalue(call->lua, 1, slot);
+  return 3;
+}
+
+static int add_gradient(dt_call *call) {
+  const dt_matrix given = dt_matrix_argument(call, 2, "the gradient");
+  lua_settop(call->lua, 2);
+  lua_pushvalue(call->lua, 1);
+  const dt_matrix *into = take_gradient(call, true);
+  if (given.rows != into->rows || given.cols != into->cols) {
+    dt_raise(call, "the gradient is " DT_SHAPE " but the argument is " DT_SHAPE, DT_SHAPE_OF(&given),
+             DT_SHAPE_OF(into));
+  }
+  dt_check(call, dt_pull_copy(call->context, &given, 1, into));
+  return 0;
+}
+
+static void pull_copy(dt_call *call, const dt_pull *pull) {
+  const dt_type type = dt_shape_argument(call, pull->results, "the result").type;
+  if (type == DT_I32 && dt_shape_argument(call, 1, "the matrix").type != DT_I32) dt_raise(call, "it has no derivative for i32");
+  dt_check(call, dt_pull_copy(call->context, pull->seeds[0], 1, dt_gradient_of(call, pull, 1)));
+}
+
+const dt_rule dt_plain_rule = {NULL, -1, 0}, dt_copy_rule = {pull_copy, 1, 1};
+
+static const dt_operation operations[] = {
+    {"trace_value", DT_INTERNAL | DT_SEES_TRACES, trace_value, .signature = "(value: any, tape: table): any"},
+    {"untrace", DT_INTERNAL | DT_SEES_TRACES, untrace, "(value: any): any, table?, Matrix?",
+     .help = "The plain value; and of a traced one, its tape and any gradient that has reached it."},
+    {"add_gradient", DT_INTERNAL | DT_SEES_TRACES, add_gradient, .signature = "(traced: any, gradient: Operand)"},
+    {"pull_record", DT_INTERNAL, pull_record, .signature = "(record: table)"},
+    {0}};
+
+const dt_topic dt_tape_topic = {"Gradients", operations};

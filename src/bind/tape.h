@@ -1,0 +1,39 @@
+/* Reverse-mode differentiation. A Traced value wraps a plain one and belongs to a tape, which is a
+ * Lua list. An operation that meets one runs on the plain values, wraps its results, and appends a
+ * record that anchors them all. lua/dictum/grad.lua walks the records backwards. */
+#ifndef DT_BIND_TAPE_H
+#define DT_BIND_TAPE_H
+
+#include "autodiff/adjoints.h"
+#include "bind/values.h"
+
+enum { DT_MAX_RESULTS = 2 };
+
+/* One record being walked. The plain arguments are on the stack from index 1, as for the body. */
+typedef struct dt_pull {
+  int record;                             /* its stack index */
+  int arguments;                          /* how many there are */
+  int results;                            /* the stack index of the first plain result */
+  const dt_matrix *seeds[DT_MAX_RESULTS]; /* NULL for a result that the loss does not use */
+} dt_pull;
+
+/* How an operation treats traced arguments. One that has no rule refuses them. */
+typedef struct dt_rule {
+  void (*adjoint)(dt_call *call, const dt_pull *pull); /* NULL if the results are plain */
+  int arguments; /* bit k - 1 lets argument k be traced; -1 lets all of them, also in a list */
+  int results;   /* how many of the first results are traced */
+} dt_rule;
+
+/* For shapes, masks and indices, which do not vary smoothly and are not expected to. */
+extern const dt_rule dt_plain_rule;
+
+/* For a result that has the entries of the first argument in the same order. */
+extern const dt_rule dt_copy_rule;
+
+/* Runs the body of an operation, on the tape if an argument is traced. */
+int dt_run_traced(dt_call *call);
+
+/* What an adjoint adds to for an argument; NULL if that is not traced. */
+const dt_matrix *dt_gradient_of(dt_call *call, const dt_pull *pull, int argument);
+
+#endif

@@ -1,0 +1,12 @@
+/* Exact nearest neighbours. */
+#ifndef DT_CODING_NEIGHBOURS_H
+#define DT_CODING_NEIGHBOURS_H
+
+#include "core/matrix.h"
+
+/* Column j of `nearest` (i32) receives the indices, from 1, of the columns of `points` that are
+ * nearest to query j, the nearest first. It has at most as many rows as there are points. */
+dt_status dt_neighbours(dt_context *context, const dt_matrix *points, const dt_matrix *queries,
+                        const dt_matrix *nearest);
+
+#endif

@@ -1,0 +1,181 @@
+local support = require "support"
+local near, fails = support.near, support.fails
+
+local labels = dictum.matrix { 2, 0, 3, 1 }
+
+-- Each takes A and B (3x4), a row, a column, a square Q and a number t.
+-- stylua: ignore
+local uses = {
+  __add = function(x) return x.A + x.row + x.column + x.t end,
+  __sub = function(x) return x.t - x.A - x.row end,
+  __unm = function(x) return -x.A + -x.t end,
+  __mul = function(x) return x.t * x.Q * x.A * x.B:t() * x.t end,
+  __div = function(x) return x.A / x.t + 2 / x.t end,
+  __pow = function(x) return x.t ^ 3 + 2 ^ x.t end,
+  __call = function(x) return x.A({ 1, 1, 3 }, "2:end") + x.B(x.B:gt(0)):sum() end,
+  mul = function(x) return x.A:mul(x.A):mul(x.row) end,
+  div = function(x) return x.A:div(x.column) end,
+  pow = function(x) return x.A:abs():pow(x.row) + x.B:pow(2) end,
+  minimum = function(x) return x.A:minimum(x.row) end,
+  maximum = function(x) return x.A:maximum(x.B) + x.A:maximum(x.A) end,
+  sqrt = function(x) return x.A:abs():sqrt() end,
+  log = function(x) return x.A:abs():log() + dictum.log(x.t) end,
+  clip = function(x) return x.A:clip(-0.5, 0.5) end,
+  where = function(x) return dictum.where(x.A:gt(0), x.A:sqrt(), x.row) end,
+  get = function(x) return x.A:get(2, 3) * x.B:get(5) end,
+  slice = function(x) return x.A:slice { 5, 5, 1 } end,
+  row = function(x) return x.A:row(2) end,
+  rows = function(x) return x.A:rows { 3, 3 } end,
+  column = function(x) return x.A:column(2) end,
+  columns = function(x) return x.A:columns(x.row:gt(0)) end,
+  pick = function(x) return x.A:pick(labels) end,
+  reshape = function(x) return x.A:reshape(2, -1) end,
+  astype = function(x) return x.A:astype "f64" end,
+  matrix = function(x) return dictum.matrix(x.A) end,
+  sparse = function(x) return dictum.sparse(x.Q) * x.A + x.Q * dictum.sparse(x.B) end,
+  dense = function(x) return dictum.sparse(x.A):dense() end,
+  dictionary = function(x) return dictum.dictionary(x.A) * x.row:t() end,
+  atoms = function(x) return dictum.dictionary(x.A):atoms() end,
+  hcat = function(x) return dictum.hcat { x.A, dictum.eye(3), x.column } + dictum.hcat(x.t, 2):sum() end,
+  vcat = function(x) return dictum.vcat(x.row, x.A, x.row) end,
+  diag = function(x) return x.A:diag() * x.column:diag() end,
+  solve = function(x) return x.Q:solve(x.A) end,
+  inv = function(x) return x.Q:inv() end,
+  trace = function(x) return x.Q:trace() end,
+}
+for name in ("abs hinge exp sin cos tanh t copy normalise"):gmatch "%a+" do
+  uses[name] = function(x)
+    return x.A[name](x.A)
+  end
+end
+for name in ("sum mean norm var std logsumexp min max cumsum sort"):gmatch "%a+" do
+  uses[name] = function(x)
+    return dictum[name](x.A) + dictum[name](x.A, 1) + dictum[name](x.B, { axis = 2 })
+  end
+end
+for name, variants in pairs {
+  omp = { { sparsity = 2 }, { sparsity = 2, selection = "order_recursive" } },
+  lasso = { { lambda = 0.3 }, { lambda = 0.2, ridge = 0.3, weights = { 1, 2, 0.5, 1 } } },
+  lasso_shoot = { { lambda = 0.3 }, { nonnegative = true } },
+} do
+  uses[name] = function(x)
+    local parts = {}
+    for index, options in ipairs(variants) do
+      local S, R = dictum[name](x.A, x.B, options)
+      parts[index] = dictum.vcat(S, R, select(2, dictum[name](x.B, x.A, options)), (dictum[name](x.B, x.A, options)))
+    end
+    return dictum.vcat(parts)
+  end
+end
+
+describe("gradcheck", function()
+  for _, operation in ipairs(require("dictum.native").describe_operations()) do
+    if operation.differentiable and operation.topic ~= "Random fields" then
+      it("passes " .. operation.name, function()
+        for seed = 10, 30, 10 do
+          local x = { t = 1.3 }
+          for index, shape in ipairs { { "A", 3, 4 }, { "B", 3, 4 }, { "row", 1, 4 }, { "column", 3, 1 }, { "Q", 3, 3 } } do
+            x[shape[1]] = dictum.randn(shape[2], shape[3], { seed = seed + index })
+          end
+          local rows, cols = dictum.matrix(uses[operation.name](x)):shape()
+          local mix = dictum.randn(rows, cols, { seed = seed })
+          local function f(variables)
+            return mix:mul(uses[operation.name](variables)):sum()
+          end
+          assert.is_true(dictum.gradcheck(f, x) < 1e-6)
+          assert.equal(f(x), (dictum.grad(f, x)))
+        end
+      end)
+    end
+  end
+
+  for name in pairs(dictum.terms) do
+    it("passes the term " .. name, function()
+      assert.is_true(dictum.check_term(name) < 1e-6)
+    end)
+  end
+
+  it("passes a right adjoint and fails a wrong one", function()
+    local function error_with(factor)
+      local cube = dictum.operation {
+        forward = function(A, scale) return scale * A:pow(3) end,
+        adjoint = function(gradient, result, A, scale)
+          return factor * scale * gradient:mul(A:pow(2)), gradient:mul(result):sum() / scale
+        end,
+      }
+      return dictum.gradcheck(function(x) return cube(x[1], x[2]):sin():sum() end, { dictum.rand(2, 3, { seed = 1 }), 0.7 })
+    end
+    assert.is_true(error_with(3) < 1e-6)
+    assert.is_true(error_with(3.001) > 1e-4)
+    assert.is_true(error_with(0) > 0.5)
+  end)
+end)
+
+describe("grad", function()
+  local A = dictum.matrix { { 1, 2 }, { 3, 4 } }
+
+  it("gives a hand-worked gradient in the form of x, and passes other results on", function()
+    local value, gradient, extra = dictum.grad(function(x)
+      return x.A:norm() ^ 2 * x.t, x.A
+    end, { A = A:astype "f32", t = 2, unused = { A } })
+    near({ 60, 30 }, { value, gradient.t }, 1e-6)
+    near(4 * A, gradient.A, 1e-6)
+    near(0 * A, gradient.unused[1])
+    assert.same({ "f32", "Matrix" }, { gradient.A:dtype(), dictum.type(extra) })
+  end)
+
+  it("follows branches, and stops at detach", function()
+    local _, gradient = dictum.grad(function(x)
+      return x:sum() > 3 and x:mul(dictum.detach(x)):sum() or 0
+    end, A)
+    near(A, gradient)
+  end)
+
+  it("never gives a silent zero", function()
+    -- stylua: ignore
+    for name, f in pairs {
+      svd = function(x) return x:svd():sum() end,
+      floor = function(x) return x:floor():sum() end,
+      totable = function(x) return x:totable()[1][1] end,
+      astype = function(x) return x:astype("i32"):sum() end,
+      set = function(x) return A:copy():set(1, 1, x:sum()):sum() end,
+      mod_update = function(x) return mod_update(x, A, A):sum() end,
+      weights = function(x) return dictum.lasso(A, A, { weights = x:row(1) }):sum() end,
+      Traced = function(x) return math.exp(x:sum()) end,
+      nested = function(x) return dictum.grad(function(y) return y:mul(x):sum() end, A) end,
+      ["one number"] = function(x) return x end,
+    } do
+      fails(name, dictum.grad, f, A)
+    end
+  end)
+
+  it("notices a value that was changed or kept", function()
+    local kept
+    fails("changed", dictum.grad, function(x)
+      local factor = A:copy()
+      kept = x:mul(factor)
+      factor:set(1, 1, 0)
+      return kept:sum()
+    end, A)
+    fails("outlived", kept.sum, kept)
+  end)
+
+  it("gives the same through a coder on any number of threads, and frees its tape", function()
+    local D, X = dictum.randn(8, 12, { seed = 1 }), dictum.randn(8, 1500, { seed = 2 })
+    local function slope()
+      return select(2, dictum.grad(function(atoms)
+        local S, R = dictum.lasso(atoms, X, { lambda = 1 })
+        return S:norm() + R:sum()
+      end, D))
+    end
+    near(support.with_threads(1, slope), support.with_threads(3, slope), 0)
+    local function kilobytes(steps)
+      for _ = 1, steps do
+        dictum.grad(function(x) return (x * x):logsumexp() end, A)
+      end
+      collectgarbage()
+      return collectgarbage "count"
+    end
+    assert.is_true(-kilobytes(10) + kilobytes(1000) < 20)
+  end)
+end)
