@@ -121,7 +121,7 @@ dt_status dt_code_signals(dt_context *context, const dt_dictionary *dictionary,
   dt_matrix shape = {dictionary->atoms.type, dictionary->atoms.cols, signals->cols, NULL};
   DT_TRY(dt_sparse_new(context, &shape, 0, codes));
   const int64_t least = 4 * (int64_t)DT_SIGNAL_BLOCK * context->threads;
-  const int64_t round = dt_round_up(dt_max(ROUND_ENTRIES / coder->max_atoms, least), DT_SIGNAL_BLOCK);
+  const int64_t round = dt_round_up(dt_max(ROUND_ENTRIES / dt_max(coder->max_atoms, 1), least), DT_SIGNAL_BLOCK);
   shape.cols = dt_min(round, signals->cols);
   job task = {context, dictionary, signals, costs, coder, .offset = 0};
   DT_TRY(dt_sparse_new(context, &shape, shape.cols * coder->max_atoms, &task.codes));

@@ -7,7 +7,7 @@
 #include "kernels/lasso.h"
 
 /* An atom with a smaller pivot lies in the span of those in use, to rounding. */
-static const double LEAST_PIVOT = 256 * EPSILON;
+static const double LEAST_PIVOT = 256 * EPSILON + 1e-10;
 
 enum { WIDE = VECTOR_BYTES / 8 };
 typedef double wide __attribute__((vector_size(VECTOR_BYTES), may_alias));
@@ -119,9 +119,11 @@ INLINE void settle(search *state) {
  * whether the atom is now in use. */
 INLINE bool bring_in(search *state, int32_t atom, double sign, double lack) {
   double pivot = project(state, atom), value = 0;
-  if (pivot <= LEAST_PIVOT || state->count == state->problem->max_active) {
+  const bool full = state->count == state->problem->max_active;
+  const bool spanned = pivot <= LEAST_PIVOT || (full && state->count == state->problem->atoms->length);
+  if (spanned || full) {
     double length = INFINITY;
-    const int64_t blocker = pivot <= LEAST_PIVOT ? advance(state, -sign, &length) : -1;
+    const int64_t blocker = spanned ? advance(state, -sign, &length) : -1;
     if (blocker < 0) return false;
     drop(state, blocker);
     pivot = project(state, atom);

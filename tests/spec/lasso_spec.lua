@@ -15,7 +15,7 @@ for name, coder in pairs { lasso = dictum.lasso, lasso_shoot = lasso_shoot } do
       support.each_kernel(function()
         for _, dtype in ipairs { "f32", "f64" } do
           local X = columns({ { 3, 2 }, { 300, -100 }, { 0, 0 } }):astype(dtype)
-          near(columns { { 2, 1 }, { 299, -99 }, { 0, 0 } }, coder(dictum.eye(2), X, { lambda = 1 }))
+          near(columns { { 2, 1 }, { 299, -99 }, { 0, 0 } }, coder(dictum.eye(2), X, { lambda = 1 }), 1e-6)
           local repeated = columns({ { 1, 0 }, { 1, 0 }, { 0, 1 }, { 0, 0 } }):astype(dtype)
           local S, R = coder(repeated, X:column(1), { lambda = 1 })
           near({ 4, 0 }, { R:get(1), S:get(4) }, 1e-6)

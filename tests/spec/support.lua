@@ -4,6 +4,7 @@ local lfs = require "lfs"
 local support = {}
 
 function support.near(expected, actual, tolerance)
+  assert.is_true(tolerance == nil or type(tolerance) == "number")
   expected, actual = dictum.matrix(expected), dictum.matrix(actual)
   assert.same({ expected:shape() }, { actual:shape() })
   local gap = (expected - actual):norm()

@@ -15,7 +15,7 @@ recipe.options = {
   nonnegative = { default = false, type = "boolean", help = "keep the lasso's codes at 0 or above" },
   optimiser = { default = "adam", type = "adam|sgd|lbfgs|mod", help = "mod takes only terms on the costs" },
   constraint = { default = "sphere", type = "sphere|ball|none", help = "where the atoms stay" },
-  rate = { type = "any", help = "a schedule, or its first value; by default 0.003 for adam and 0.1 for sgd" },
+  rate = { type = "any", help = "a schedule, or its first value; by default 0.01 for adam and 0.3 for sgd" },
   batch = { default = 1024, type = "count", help = "signals in a step of adam or sgd" },
   iterations = { default = 6, type = "natural", help = "passes over the sample" },
 }
@@ -64,7 +64,7 @@ local function descend(state, data, options)
     end, x, { iterations = LBFGS_STEPS, constraint = constraint })
     return reached, info.objective
   end
-  local rate = options.rate or options.optimiser == "adam" and 0.003 or 0.1
+  local rate = options.rate or options.optimiser == "adam" and 0.01 or 0.3
   if type(rate) == "number" then rate = dictum.schedule.linear(rate, rate / options.iterations, options.iterations) end
   local step = { rate = dictum.schedule.value(rate, state.iteration, state.objectives), constraint = constraint }
   local values = {}
