@@ -180,7 +180,11 @@ function Batches:shuffled(size, round)
     if part > parts then return nil end
     local chosen = order(native.range(part, count, parts))
     local weights = sample.weights(chosen)
-    return { signals = sample.signals:columns(chosen), labels = sample.labels(chosen), weights = weights / weights:sum() }
+    return {
+      signals = sample.signals:columns(chosen),
+      labels = sample.labels(chosen),
+      weights = weights / weights:sum(),
+    }
   end
 end
 
@@ -198,7 +202,9 @@ end
 ---@return Dictionary[]
 function Batches:learn(given)
   local sparsity, own = self.settings.sparsity, given.sparsity or given.lambda
-  local coding = not own and (sparsity and { sparsity = sparsity } or { lambda = self.settings.lambda }) or nil
+  local coding = not own
+      and (sparsity and { sparsity = sparsity } or { lambda = self.settings.lambda })
+    or nil
   given = options.merge(coding, { seed = self.settings.seed }, given)
   local dictionaries = {}
   for class, name in ipairs(self.classes) do

@@ -32,7 +32,9 @@ end
 ---@param settings table<string, any>
 function coder.check_choice(settings)
   local pursuit = settings.sparsity or settings.max_squared_error or settings.selection
-  if settings.lambda and pursuit then text.fail "`lambda` chooses the lasso, which takes no option of OMP" end
+  if settings.lambda and pursuit then
+    text.fail "`lambda` chooses the lasso, which takes no option of OMP"
+  end
   if not settings.lambda and (settings.ridge or settings.nonnegative) then
     text.fail "`ridge` and `nonnegative` are options of the lasso: give a `lambda`"
   end
@@ -46,7 +48,11 @@ end
 ---@return table info
 function coder.code(D, X, settings)
   if settings.sparsity or not settings.lambda then
-    local limits = { sparsity = settings.sparsity, max_squared_error = settings.max_squared_error, selection = settings.selection }
+    local limits = {
+      sparsity = settings.sparsity,
+      max_squared_error = settings.max_squared_error,
+      selection = settings.selection,
+    }
     return native.omp(D, X, limits)
   end
   return native.lasso(D, X, options.pick(coder.options, settings))
@@ -83,7 +89,8 @@ function coder.code_batch(dictionaries, batch, given)
     dictionaries = dictionaries,
     codes = codes,
     costs = costs,
-    weights = batch.weights or native.full(1, count, 1 / math.max(1, count), { dtype = costs:dtype() }),
+    weights = batch.weights
+      or native.full(1, count, 1 / math.max(1, count), { dtype = costs:dtype() }),
   })
 end
 

@@ -58,22 +58,44 @@ end
 ---@return Dictionary
 ---@return {multipliers: Matrix, converged: boolean}
 function dual.dual_update(D, X, S)
-  local atoms, signals = native.real_matrix(D, "dual_update: the dictionary"), native.real_matrix(X, "dual_update: the signals")
+  local atoms, signals =
+    native.real_matrix(D, "dual_update: the dictionary"),
+    native.real_matrix(X, "dual_update: the signals")
   local codes = native.sparse(S):astype "f64"
-  if atoms:shape(1) ~= signals:shape(1) or codes:shape(1) ~= atoms:shape(2) or codes:shape(2) ~= signals:shape(2) then
+  if
+    atoms:shape(1) ~= signals:shape(1)
+    or codes:shape(1) ~= atoms:shape(2)
+    or codes:shape(2) ~= signals:shape(2)
+  then
     local message = "dual_update: the dictionary is %dx%d, the signals %dx%d and the codes %dx%d"
-    text.fail(message, atoms:shape(1), atoms:shape(2), signals:shape(1), signals:shape(2), codes:shape())
+    text.fail(
+      message,
+      atoms:shape(1),
+      atoms:shape(2),
+      signals:shape(1),
+      signals:shape(2),
+      codes:shape()
+    )
   end
   local used, multipliers = codes:nnz(2):find(), native.zeros(1, atoms:shape(2))
-  if #used == 0 then return native.dictionary(atoms), { multipliers = multipliers, converged = true } end
+  if #used == 0 then
+    return native.dictionary(atoms), { multipliers = multipliers, converged = true }
+  end
   codes = codes:rows(used)
   local gram = codes * codes:t()
   local point = maximise(gram + 1e-10 * gram:diag():max() * native.eye(#used), signals * codes:t())
   if point.violation > TOLERANCE then
-    progress.note("warning: dual_update did not converge; the worst violation is %.2g", point.violation)
+    progress.note(
+      "warning: dual_update did not converge; the worst violation is %.2g",
+      point.violation
+    )
   end
   atoms = atoms:copy():set(":", used, point.atoms:div(point.atoms:norm(1):maximum(1)))
-  return native.dictionary(atoms), { multipliers = multipliers:set(used, point.multipliers), converged = point.violation <= TOLERANCE }
+  return native.dictionary(atoms),
+    {
+      multipliers = multipliers:set(used, point.multipliers),
+      converged = point.violation <= TOLERANCE,
+    }
 end
 
 return dual

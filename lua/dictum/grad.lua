@@ -58,7 +58,10 @@ function grad.reached(f, x)
   local variables = tree.map(function(leaf)
     if native.type(leaf) == "Traced" then text.fail "grad: calls of it cannot be nested" end
     if not variable_types[native.type(leaf)] then
-      text.fail("grad: x must be a Matrix, a number or a table of them, not %s", text.describe(leaf))
+      text.fail(
+        "grad: x must be a Matrix, a number or a table of them, not %s",
+        text.describe(leaf)
+      )
     end
     return native.trace_value(leaf, tape)
   end, x)
@@ -93,6 +96,7 @@ end
 ---@param x any
 ---@return number value
 ---@return any gradient
+---@return any ...
 function grad.grad(f, x)
   local results = table.pack(grad.reached(f, x))
   results[2] = tree.map(function(leaf, slope)
@@ -121,7 +125,8 @@ function grad.operation(definition)
     text.fail "operation: it needs the functions `forward` and `adjoint`"
   end
   return function(...)
-    local record, tape = { name = fields.name, adjoint = fields.adjoint, plain = table.pack(...) }, nil
+    local record, tape =
+      { name = fields.name, adjoint = fields.adjoint, plain = table.pack(...) }, nil
     for index = 1, record.plain.n do
       record[index] = record.plain[index] or false
       local plain, owner = native.untrace(record.plain[index])

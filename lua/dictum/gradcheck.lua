@@ -26,7 +26,8 @@ local STEPS, AGREEMENT = { 1e-5, 1e-6, 1e-7 }, 1e-8
 local function difference(f, x, leaves, index, entry, step)
   local function value_at(shift)
     local moved, leaf = table.move(leaves, 1, #leaves, 1, {}), leaves[index]
-    moved[index] = type(leaf) == "number" and leaf + shift or leaf:copy():set(entry, leaf:get(entry) + shift)
+    moved[index] = type(leaf) == "number" and leaf + shift
+      or leaf:copy():set(entry, leaf:get(entry) + shift)
     return native.sum((f(tree.rebuild(x, moved))))
   end
   return (value_at(step) - value_at(-step)) / (2 * step)

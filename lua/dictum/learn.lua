@@ -16,7 +16,10 @@ learn.options = {
   max_squared_error = { type = "nonnegative", help = "stop coding a signal at this error" },
   lambda = coder.options.lambda,
   nonnegative = coder.options.nonnegative,
-  method = { type = "ksvd|exact_ksvd|mod|dual|kmeans", help = "the update; by default ksvd, or mod with `lambda`" },
+  method = {
+    type = "ksvd|exact_ksvd|mod|dual|kmeans",
+    help = "the update; by default ksvd, or mod with `lambda`",
+  },
   iterations = { default = 20, type = "natural", help = "passes over the signals" },
   init = { type = "matrix", help = "starting atoms; by default signals drawn at random" },
   seed = { type = "integer", help = "seeds the start; by default `dictum.seed()`" },

@@ -27,11 +27,15 @@ local weight_option = { weight = { type = "any" } }
 ---@param given? table its options, and its `weight`
 ---@return Term
 function objective.term(source, given)
-  local term = catalogue.find("term", type(source) == "function" and { loss = source } or source, { "loss" })
+  local term =
+    catalogue.find("term", type(source) == "function" and { loss = source } or source, { "loss" })
   given = options.merge(term.settings, { weight = term.weight }, given)
-  term.settings = text.within(term.name, options.check, options.merge(term.options, weight_option), given)
+  term.settings =
+    text.within(term.name, options.check, options.merge(term.options, weight_option), given)
   term.weight, term.settings.weight = term.settings.weight or 1, nil
-  if type(term.weight) ~= "function" then options.accept(term.name .. ": weight", "number", term.weight) end
+  if type(term.weight) ~= "function" then
+    options.accept(term.name .. ": weight", "number", term.weight)
+  end
   return term --[[@as Term]]
 end
 
@@ -99,13 +103,19 @@ function objective.loss(terms, batch, parameters)
     local weight = term.weight
     options.accept(term.name .. ": here the weight", "number", weight)
     local value = 0
-    if weight ~= 0 then value = term.loss(batch, term.settings, parameters and parameters[index]) end
+    if weight ~= 0 then
+      value = term.loss(batch, term.settings, parameters and parameters[index])
+    end
     local plain = grad.detach(value)
     if type(plain) ~= "number" then
       if native.type(plain) ~= "Matrix" or #plain ~= 1 then
-        text.fail("%s: the loss must be one number, such as a :mean(), not %s", term.name, text.describe(plain))
+        text.fail(
+          "%s: the loss must be one number, such as a :mean(), not %s",
+          term.name,
+          text.describe(plain)
+        )
       end
-      value, plain = native.sum(value), plain:get(1)
+      value, plain = native.sum(value --[[@as Matrix]]), plain:get(1)
     end
     if plain - plain ~= 0 then
       objective.diverge('the loss of "%s" is %s', term.name, plain ~= plain and "NaN" or "infinite")
@@ -162,7 +172,10 @@ function objective.check_term(term, settings)
   for class = 1, 3 do
     dictionaries[class] = native.randn(6, 8, { seed = class }):normalise()
   end
-  local batch = { signals = native.randn(6, 12, { seed = 4 }):normalise(), labels = native.range(1, 12) % 3 + 1 }
+  local batch = {
+    signals = native.randn(6, 12, { seed = 4 }):normalise(),
+    labels = native.range(1, 12) % 3 + 1,
+  }
   local function code(atoms)
     return coder.code_batch(atoms, batch, { lambda = 0.15 })
   end

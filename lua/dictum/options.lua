@@ -197,7 +197,9 @@ end
 function options.recorded(value)
   if type(value) == "function" then return "(function)" end
   if type(value) ~= "table" then return value end
-  if value.loss then value = options.merge(value.settings, { term = value.name or "custom", weight = value.weight }) end
+  if value.loss then
+    value = options.merge(value.settings, { term = value.name or "custom", weight = value.weight })
+  end
   if getmetatable(value) then return text.describe(value) end
   local kept, list = {}, #value == #text.sorted_keys(value)
   for key, item in pairs(value) do

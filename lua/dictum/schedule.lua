@@ -45,7 +45,11 @@ end
 schedule.plateau_options = {
   factor = { default = 0.5, type = "positive", help = "what the value is multiplied by" },
   patience = { default = 2, type = "count", help = "iterations without progress before that" },
-  tolerance = { default = 1e-3, type = "nonnegative", help = "the relative fall that counts as progress" },
+  tolerance = {
+    default = 1e-3,
+    type = "nonnegative",
+    help = "the relative fall that counts as progress",
+  },
 }
 
 ---Starts at `first`, and changes each time the objective has stopped falling. The function that it
@@ -58,7 +62,9 @@ function schedule.plateau(first, given)
   local settings = text.within("schedule.plateau", options.check, schedule.plateau_options, given)
   return function(_, objectives)
     local value, best, waited = first, nil, 0
-    for _, reached in ipairs(options.accept("schedule.plateau: the objectives", "table", objectives)) do
+    for _, reached in
+      ipairs(options.accept("schedule.plateau: the objectives", "table", objectives))
+    do
       waited = waited + 1
       if not best or reached < best - settings.tolerance * math.abs(best) then
         best, waited = reached, 0

@@ -188,9 +188,15 @@ local function cross_validate(recipe, data, settings, iterations)
     end
     local part = batches.part(data, inside)
     if batches.has_every_class(part) then
-      local parameters = run(recipe, part, settings, ("fold %d of %d"):format(fold, folds), function(state)
-        return state.iteration < iterations
-      end)
+      local parameters = run(
+        recipe,
+        part,
+        settings,
+        ("fold %d of %d"):format(fold, folds),
+        function(state)
+          return state.iteration < iterations
+        end
+      )
       add_costs(held, parameters, batches.part(data, outside))
     end
   end

@@ -10,12 +10,14 @@
 /* entries.c. A seed of 0 always gives 0, so a branch that `where` passes over may hold NaN. */
 
 /* The operand had the entries of the result in the same order, or was broadcast to it. */
-dt_status dt_pull_copy(dt_context *context, const dt_matrix *seed, double factor, const dt_matrix *into);
+dt_status dt_pull_copy(dt_context *context, const dt_matrix *seed, double factor,
+                       const dt_matrix *into);
 
 dt_status dt_pull_unary(dt_context *context, dt_unary function, const dt_matrix *x,
                         const dt_matrix *seed, const dt_matrix *into);
 
-/* `second` says that `into` belongs to b. Where a minimum or maximum is tied, each side gets half. */
+/* `second` says that `into` belongs to b. Where a minimum or maximum is tied, each side gets half.
+ */
 dt_status dt_pull_binary(dt_context *context, dt_binary function, bool second, const dt_matrix *a,
                          const dt_matrix *b, const dt_matrix *seed, const dt_matrix *into);
 
@@ -36,7 +38,8 @@ dt_status dt_pull_normalise(dt_context *context, const dt_matrix *x, const dt_ma
                             const dt_matrix *into);
 
 /* `order` is the second result of dt_sort. */
-void dt_pull_sort(const dt_matrix *order, dt_axis axis, const dt_matrix *seed, const dt_matrix *into);
+void dt_pull_sort(const dt_matrix *order, dt_axis axis, const dt_matrix *seed,
+                  const dt_matrix *into);
 
 /* algebra.c */
 

@@ -45,9 +45,11 @@ static void solve_active(const job *task, const worker *hand, const int32_t *act
     const double *atom = dt_column(atoms, active[i]);
     for (int64_t k = 0; k < i; k++) {
       const double *above = hand->factor + k * count;
-      row[k] = (dot(atom, dt_column(atoms, active[k]), atoms->rows) - dot(row, above, k)) * above[k];
+      row[k] =
+          (dot(atom, dt_column(atoms, active[k]), atoms->rows) - dot(row, above, k)) * above[k];
     }
-    const double square = dot(atom, atom, atoms->rows) + task->seeds->ridge, pivot = square - dot(row, row, i);
+    const double square = dot(atom, atom, atoms->rows) + task->seeds->ridge,
+                 pivot = square - dot(row, row, i);
     row[i] = pivot > least_pivot * square ? 1 / sqrt(pivot) : 0;
     b[i] = (dt_get(task->seeds->codes, active[i] + column * atoms->cols) - dot(row, b, i)) * row[i];
   }
@@ -65,7 +67,8 @@ static void pull_signal(const job *task, const worker *hand, int64_t j, double *
   const int64_t count = fit->codes.starts[j + 1] - first;
   const int32_t *active = fit->codes.indices + first;
   const bool through_code = task->seeds->codes != NULL;
-  const double r = task->seeds->costs ? task->seeds->error_weight * dt_get(task->seeds->costs, j) : 0;
+  const double r =
+      task->seeds->costs ? task->seeds->error_weight * dt_get(task->seeds->costs, j) : 0;
   if (r == 0 && !through_code) return;
   task->kernels->residual(fit->atoms.data, length, active, dt_entry(&values, first), count,
                           dt_column(&fit->signals, j), hand->error.data);
@@ -77,7 +80,8 @@ static void pull_signal(const job *task, const worker *hand, int64_t j, double *
   for (int64_t a = 0; sum && a < count; a++) {
     const double s = dt_get(&values, first + a), b = through_code ? hand->b[a] : 0;
     task->kernels->accumulate(sum + active[a] * length, b - r * s, hand->error.data, length);
-    if (through_code) task->kernels->accumulate(sum + active[a] * length, s, hand->shift.data, length);
+    if (through_code)
+      task->kernels->accumulate(sum + active[a] * length, s, hand->shift.data, length);
   }
   for (int64_t i = 0; task->into_signals && i < length; i++) {
     const double slope = r * dt_get(&hand->error, i) - (through_code ? dt_get(&hand->shift, i) : 0);
@@ -104,7 +108,8 @@ dt_status dt_pull_coder(dt_context *context, const dt_fit *fit, const dt_coder_s
   if (seeds->codes) {
     DT_TRY(dt_as_type(context, &fit->atoms, DT_F64, &task.wide_atoms));
     DT_TRY(dt_matrix_zeros(context, fit->atoms.type, fit->atoms.rows, 1, &task.zeros));
-    for (int64_t j = 0; j < signals; j++) most = dt_max(most, fit->codes.starts[j + 1] - fit->codes.starts[j]);
+    for (int64_t j = 0; j < signals; j++)
+      most = dt_max(most, fit->codes.starts[j + 1] - fit->codes.starts[j]);
   }
   dt_matrix sums;
   worker *hands;
@@ -122,5 +127,6 @@ dt_status dt_pull_coder(dt_context *context, const dt_fit *fit, const dt_coder_s
   for (int64_t part = 1; part < parts; part++) {
     context->kernels->real[DT_F64].accumulate(sums.data, 1, dt_column(&sums, part), entries);
   }
-  return dt_pull_copy(context, &(dt_matrix){DT_F64, DT_SHAPE_OF(into_atoms), sums.data}, 1, into_atoms);
+  return dt_pull_copy(context, &(dt_matrix){DT_F64, DT_SHAPE_OF(into_atoms), sums.data}, 1,
+                      into_atoms);
 }

@@ -23,7 +23,8 @@ static void add_folded(const dt_matrix *shape, int64_t first, int64_t count, con
   }
 }
 
-static dt_status pull(dt_context *context, const rule *how, const dt_matrix *seed, const dt_matrix *into) {
+static dt_status pull(dt_context *context, const rule *how, const dt_matrix *seed,
+                      const dt_matrix *into) {
   const bool folds = dt_count(into) != dt_count(seed);
   dt_matrix sums = {0};
   if (folds) DT_TRY(dt_clone(context, into, DT_F64, &sums));
@@ -96,7 +97,8 @@ static void binary_slopes(const rule *self, double *x, const double *y, int64_t 
   }
 }
 
-dt_status dt_pull_copy(dt_context *context, const dt_matrix *seed, double factor, const dt_matrix *into) {
+dt_status dt_pull_copy(dt_context *context, const dt_matrix *seed, double factor,
+                       const dt_matrix *into) {
   return pull(context, &(rule){constant_slopes, .factor = factor}, seed, into);
 }
 

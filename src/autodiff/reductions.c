@@ -84,7 +84,8 @@ dt_status dt_pull_normalise(dt_context *context, const dt_matrix *x, const dt_ma
   return DT_OK;
 }
 
-void dt_pull_sort(const dt_matrix *order, dt_axis axis, const dt_matrix *seed, const dt_matrix *into) {
+void dt_pull_sort(const dt_matrix *order, dt_axis axis, const dt_matrix *seed,
+                  const dt_matrix *into) {
   for (int64_t index = 0; index < lines_of(seed, axis); index++) {
     const dt_selection line = line_of(seed, axis, index);
     for (int64_t k = 0; k < line.count; k++) {

@@ -45,8 +45,8 @@ typedef struct dt_operation {
   const char *signature;      /* in LuaLS's notation; one line for each form */
   const char *help;
   const dt_option *options;
-  int variant;        /* tells apart operations that share a body */
-  const char *symbol; /* for a metamethod: the operator, as errors name it */
+  int variant;                /* tells apart operations that share a body */
+  const char *symbol;         /* for a metamethod: the operator, as errors name it */
   const struct dt_rule *rule; /* its derivative: see tape.h */
 } dt_operation;
 

@@ -8,13 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-const dt_topic *const dt_topics[] = {&dt_create_topic,  &dt_access_topic,
-                                     &dt_arrange_topic, &dt_elementwise_topic,
-                                     &dt_reduce_topic,  &dt_algebra_topic,
-                                     &dt_coding_topic,  &dt_learning_topic,
-                                     &dt_image_topic,   &dt_grid_topic,
-                                     &dt_metrics_topic, &dt_files_topic,
-                                     &dt_system_topic, &dt_tape_topic, &dt_minimise_topic,  NULL};
+const dt_topic *const dt_topics[] = {
+    &dt_create_topic, &dt_access_topic,  &dt_arrange_topic,  &dt_elementwise_topic,
+    &dt_reduce_topic, &dt_algebra_topic, &dt_coding_topic,   &dt_learning_topic,
+    &dt_image_topic,  &dt_grid_topic,    &dt_metrics_topic,  &dt_files_topic,
+    &dt_system_topic, &dt_tape_topic,    &dt_minimise_topic, NULL};
 
 static const char host_key[] = "dictum.host";
 

@@ -78,7 +78,8 @@ static void push_tape(dt_call *call, int count) {
     }
     lua_getiuservalue(lua, k, TAPE);
     if (rule->adjoint && !lua_isnil(lua, -2) && !lua_rawequal(lua, -1, -2)) {
-      dt_raise(call, "its arguments come from different calls of dictum.grad, which cannot be nested");
+      dt_raise(call,
+               "its arguments come from different calls of dictum.grad, which cannot be nested");
     }
     lua_replace(lua, -2);
   }
@@ -217,8 +218,8 @@ static int add_gradient(dt_call *call) {
   lua_pushvalue(call->lua, 1);
   const dt_matrix *into = take_gradient(call, true);
   if (given.rows != into->rows || given.cols != into->cols) {
-    dt_raise(call, "the gradient is " DT_SHAPE " but the argument is " DT_SHAPE, DT_SHAPE_OF(&given),
-             DT_SHAPE_OF(into));
+    dt_raise(call, "the gradient is " DT_SHAPE " but the argument is " DT_SHAPE,
+             DT_SHAPE_OF(&given), DT_SHAPE_OF(into));
   }
   dt_check(call, dt_pull_copy(call->context, &given, 1, into));
   return 0;
@@ -226,17 +227,21 @@ static int add_gradient(dt_call *call) {
 
 static void pull_copy(dt_call *call, const dt_pull *pull) {
   const dt_type type = dt_shape_argument(call, pull->results, "the result").type;
-  if (type == DT_I32 && dt_shape_argument(call, 1, "the matrix").type != DT_I32) dt_raise(call, "it has no derivative for i32");
+  if (type == DT_I32 && dt_shape_argument(call, 1, "the matrix").type != DT_I32)
+    dt_raise(call, "it has no derivative for i32");
   dt_check(call, dt_pull_copy(call->context, pull->seeds[0], 1, dt_gradient_of(call, pull, 1)));
 }
 
 const dt_rule dt_plain_rule = {NULL, -1, 0}, dt_copy_rule = {pull_copy, 1, 1};
 
 static const dt_operation operations[] = {
-    {"trace_value", DT_INTERNAL | DT_SEES_TRACES, trace_value, .signature = "(value: any, tape: table): any"},
+    {"trace_value", DT_INTERNAL | DT_SEES_TRACES, trace_value,
+     .signature = "(value: any, tape: table): any"},
     {"untrace", DT_INTERNAL | DT_SEES_TRACES, untrace, "(value: any): any, table?, Matrix?",
-     .help = "The plain value; and of a traced one, its tape and any gradient that has reached it."},
-    {"add_gradient", DT_INTERNAL | DT_SEES_TRACES, add_gradient, .signature = "(traced: any, gradient: Operand)"},
+     .help =
+         "The plain value; and of a traced one, its tape and any gradient that has reached it."},
+    {"add_gradient", DT_INTERNAL | DT_SEES_TRACES, add_gradient,
+     .signature = "(traced: any, gradient: Operand)"},
     {"pull_record", DT_INTERNAL, pull_record, .signature = "(record: table)"},
     {0}};
 

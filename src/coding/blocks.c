@@ -101,7 +101,10 @@ static dt_status append(dt_context *context, const job *task, dt_sparse *codes, 
   if (held + added > *capacity) {
     const dt_sparse old = *codes;
     const int64_t done = task->offset + task->codes.cols;
-    *capacity = done == codes->cols ? held + added : dt_max(2 * *capacity, (held + added) * 9 / 8 * dt_ceil_div(codes->cols, done));
+    *capacity =
+        done == codes->cols
+            ? held + added
+            : dt_max(2 * *capacity, (held + added) * 9 / 8 * dt_ceil_div(codes->cols, done));
     DT_ALLOC(context, codes->indices, *capacity);
     codes->values = dt_alloc(context, *capacity, size);
     if (!codes->values) return DT_NO_MEMORY;
@@ -110,7 +113,8 @@ static dt_status append(dt_context *context, const job *task, dt_sparse *codes, 
   }
   memcpy(codes->indices + held, task->codes.indices, added * sizeof *codes->indices);
   memcpy((char *)codes->values + held * size, task->codes.values, added * size);
-  for (int64_t j = 1; j <= task->codes.cols; j++) codes->starts[task->offset + j] = held + task->codes.starts[j];
+  for (int64_t j = 1; j <= task->codes.cols; j++)
+    codes->starts[task->offset + j] = held + task->codes.starts[j];
   return DT_OK;
 }
 
@@ -121,7 +125,8 @@ dt_status dt_code_signals(dt_context *context, const dt_dictionary *dictionary,
   dt_matrix shape = {dictionary->atoms.type, dictionary->atoms.cols, signals->cols, NULL};
   DT_TRY(dt_sparse_new(context, &shape, 0, codes));
   const int64_t least = 4 * (int64_t)DT_SIGNAL_BLOCK * context->threads;
-  const int64_t round = dt_round_up(dt_max(ROUND_ENTRIES / dt_max(coder->max_atoms, 1), least), DT_SIGNAL_BLOCK);
+  const int64_t round =
+      dt_round_up(dt_max(ROUND_ENTRIES / dt_max(coder->max_atoms, 1), least), DT_SIGNAL_BLOCK);
   shape.cols = dt_min(round, signals->cols);
   job task = {context, dictionary, signals, costs, coder, .offset = 0};
   DT_TRY(dt_sparse_new(context, &shape, shape.cols * coder->max_atoms, &task.codes));

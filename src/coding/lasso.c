@@ -34,17 +34,21 @@ static int64_t code_signal(const void *shared, const dt_coding_task *task, doubl
   dt_code code = {0, task->indices, task->values};
   if (job->options->start) warm_start(job, task->column, &code);
   double violation = INFINITY;
-  if (!job->options->shoot) violation = job->kernels->feature_sign(&problem, task->correlations, &code);
-  if (violation > problem.tolerance) violation = job->kernels->shoot(&problem, task->correlations, &code);
+  if (!job->options->shoot)
+    violation = job->kernels->feature_sign(&problem, task->correlations, &code);
+  if (violation > problem.tolerance)
+    violation = job->kernels->shoot(&problem, task->correlations, &code);
   job->violations[task->column] = violation;
 
   const dt_unit_atoms *unit = problem.atoms;
   *cost = job->kernels->residual(unit->columns, unit->length, code.indices, code.values, code.count,
-                                 task->signal, task->work) / 2;
+                                 task->signal, task->work) /
+          2;
   const dt_matrix values = {job->ridges.type, 0, 0, code.values};
   for (int64_t a = 0; a < code.count; a++) {
     const double size = fabs(dt_get(&values, a));
-    *cost += size * (dt_get(&job->thresholds, code.indices[a]) + size * dt_get(&job->ridges, code.indices[a]) / 2);
+    *cost += size * (dt_get(&job->thresholds, code.indices[a]) +
+                     size * dt_get(&job->ridges, code.indices[a]) / 2);
   }
   return code.count;
 }
@@ -53,13 +57,15 @@ static dt_status check_options(dt_context *context, const dt_lasso_options *opti
                                int64_t signals) {
   const dt_matrix *weights = options->weights;
   if (weights && (dt_count(weights) != atoms || dt_min(weights->rows, weights->cols) != 1)) {
-    return DT_FAIL(context, DT_INVALID, "the weights are " DT_SHAPE " but there are %" PRId64 " atoms",
+    return DT_FAIL(context, DT_INVALID,
+                   "the weights are " DT_SHAPE " but there are %" PRId64 " atoms",
                    DT_SHAPE_OF(weights), atoms);
   }
   for (int64_t k = 0; weights && k < atoms; k++) {
     if (dt_get(weights, k) >= 0 && isfinite(dt_get(weights, k))) continue;
-    return DT_FAIL(context, DT_INVALID, "weight %" PRId64 " is %g, but must be finite and at least 0",
-                   k + 1, dt_get(weights, k));
+    return DT_FAIL(context, DT_INVALID,
+                   "weight %" PRId64 " is %g, but must be finite and at least 0", k + 1,
+                   dt_get(weights, k));
   }
   const dt_sparse *start = options->start;
   if (start && (start->rows != atoms || start->cols != signals)) {
@@ -91,20 +97,23 @@ dt_status dt_lasso(dt_context *context, const dt_dictionary *dictionary, const d
   const dt_unit_atoms *unit = &dictionary->unit;
   const dt_type type = dictionary->atoms.type;
   DT_TRY(check_options(context, options, unit->count, signals->cols));
-  settings job = {.kernels = &context->kernels->real[type], .dictionary = dictionary, .options = options};
+  settings job = {
+      .kernels = &context->kernels->real[type], .dictionary = dictionary, .options = options};
   DT_TRY(scale_penalties(context, &job));
   DT_ALLOC(context, job.violations, signals->cols);
   const int64_t independent = options->ridge > 0 ? unit->count : dt_min(unit->count, unit->length);
   const double usual_tolerance = type == DT_F32 ? 1e-5 : 1e-12;
-  job.problem = (dt_shrinkage){.context = context,
-                               .atoms = unit,
-                               .thresholds = job.thresholds.data,
-                               .ridges = job.ridges.data,
-                               .nonnegative = options->nonnegative,
-                               .tolerance = options->tolerance > 0 ? options->tolerance : usual_tolerance,
-                               .max_sweeps = options->max_sweeps,
-                               .max_active = options->shoot ? 0 : dt_min(independent, MAX_ACTIVE)};
-  const dt_coder coder = {code_signal, &job, unit->count, dt_shrinkage_bytes(unit, job.problem.max_active)};
+  job.problem =
+      (dt_shrinkage){.context = context,
+                     .atoms = unit,
+                     .thresholds = job.thresholds.data,
+                     .ridges = job.ridges.data,
+                     .nonnegative = options->nonnegative,
+                     .tolerance = options->tolerance > 0 ? options->tolerance : usual_tolerance,
+                     .max_sweeps = options->max_sweeps,
+                     .max_active = options->shoot ? 0 : dt_min(independent, MAX_ACTIVE)};
+  const dt_coder coder = {code_signal, &job, unit->count,
+                          dt_shrinkage_bytes(unit, job.problem.max_active)};
   DT_TRY(dt_code_signals(context, dictionary, signals, &coder, codes, costs));
   *report = (dt_lasso_report){0};
   for (int64_t j = 0; j < signals->cols; j++) {

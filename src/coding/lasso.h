@@ -15,7 +15,7 @@ typedef struct dt_lasso_options {
 } dt_lasso_options;
 
 typedef struct dt_lasso_report {
-  double violation;    /* of the optimality conditions, relative to a signal's greatest correlation */
+  double violation; /* of the optimality conditions, relative to a signal's greatest correlation */
   int64_t unconverged; /* signals whose violation is above the tolerance */
 } dt_lasso_report;
 

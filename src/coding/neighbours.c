@@ -40,7 +40,8 @@ dt_status dt_neighbours(dt_context *context, const dt_matrix *points, const dt_m
   DT_TRY(dt_reduce(context, DT_MEAN, points, DT_ACROSS, &mean));
   DT_TRY(dt_combine(context, DT_SUBTRACT, points, &mean, &centred));
   DT_TRY(dt_reduce(context, DT_NORM, &centred, DT_DOWN, &halves));
-  for (int64_t p = 0; p < points->cols; p++) dt_put(&halves, p, dt_get(&halves, p) * dt_get(&halves, p) / 2);
+  for (int64_t p = 0; p < points->cols; p++)
+    dt_put(&halves, p, dt_get(&halves, p) * dt_get(&halves, p) / 2);
   for (int64_t first = 0; first < queries->cols; first += round) {
     block.cols = products.cols = dt_min(round, queries->cols - first);
     const dt_matrix part = dt_columns(queries, first, block.cols);
@@ -49,7 +50,8 @@ dt_status dt_neighbours(dt_context *context, const dt_matrix *points, const dt_m
     DT_PARALLEL_FOR_STATIC(context, block.cols)
     for (int64_t j = 0; j < block.cols; j++) {
       const dt_matrix column = dt_columns(&products, j, 1);
-      keep_nearest(&column, halves.data, nearest->rows, dt_column(&best, dt_worker()), dt_column(nearest, first + j));
+      keep_nearest(&column, halves.data, nearest->rows, dt_column(&best, dt_worker()),
+                   dt_column(nearest, first + j));
     }
   }
   return dt_poll(context);

@@ -5,15 +5,15 @@
 #define DECLARE_REAL(variant)                                                                      \
   dt_correlate_kernel dt_correlate_##variant;                                                      \
   dt_pursue_kernel dt_pursue_##variant;                                                            \
-  dt_lasso_kernel dt_shoot_##variant, dt_feature_sign_##variant; \
+  dt_lasso_kernel dt_shoot_##variant, dt_feature_sign_##variant;                                   \
   dt_residual_kernel dt_residual_##variant;                                                        \
   dt_accumulate_kernel dt_accumulate_##variant;                                                    \
   dt_exchange_kernel dt_exchange_##variant
 
 #define REAL_TABLE(variant)                                                                        \
   {                                                                                                \
-    dt_correlate_##variant, dt_pursue_##variant, dt_shoot_##variant, dt_feature_sign_##variant, dt_residual_##variant, dt_accumulate_##variant,   \
-        dt_exchange_##variant                                                                      \
+    dt_correlate_##variant, dt_pursue_##variant, dt_shoot_##variant, dt_feature_sign_##variant,    \
+        dt_residual_##variant, dt_accumulate_##variant, dt_exchange_##variant                      \
   }
 
 #define DEFINE_SET(set, test)                                                                      \

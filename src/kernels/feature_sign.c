@@ -40,7 +40,8 @@ INLINE void change_inverse(const search *state, double factor) {
   for (int64_t a = 0; a < state->count; a++) {
     wide *row = (wide *)(state->inverse + a * state->stride);
     const double scale = factor * state->step[a];
-    for (int64_t v = 0; v < vectors_of(state->count); v++) row[v] += scale * ((wide *)state->step)[v];
+    for (int64_t v = 0; v < vectors_of(state->count); v++)
+      row[v] += scale * ((wide *)state->step)[v];
   }
 }
 
@@ -58,7 +59,8 @@ INLINE double project(const search *state, int32_t atom) {
 /* Follows `project`. */
 INLINE void admit(search *state, int32_t atom, double pivot, double sign, double value) {
   const int64_t last = state->count++, vectors = vectors_of(state->count + 1);
-  for (int64_t v = 0; v < vectors; v++) ((wide *)(state->inverse + last * state->stride))[v] = (wide){0};
+  for (int64_t v = 0; v < vectors; v++)
+    ((wide *)(state->inverse + last * state->stride))[v] = (wide){0};
   for (int64_t a = 0; a < last && state->count % WIDE == 0; a++) {
     ((wide *)(state->inverse + a * state->stride))[vectors - 1] = (wide){0};
   }
@@ -100,7 +102,8 @@ INLINE int64_t advance(const search *state, double direction, double *length) {
     }
   }
   if (!isfinite(*length)) return -1;
-  for (int64_t a = 0; a < state->count; a++) state->values[a] += *length * direction * state->step[a];
+  for (int64_t a = 0; a < state->count; a++)
+    state->values[a] += *length * direction * state->step[a];
   return blocker;
 }
 
@@ -120,7 +123,8 @@ INLINE void settle(search *state) {
 INLINE bool bring_in(search *state, int32_t atom, double sign, double lack) {
   double pivot = project(state, atom), value = 0;
   const bool full = state->count == state->problem->max_active;
-  const bool spanned = pivot <= LEAST_PIVOT || (full && state->count == state->problem->atoms->length);
+  const bool spanned =
+      pivot <= LEAST_PIVOT || (full && state->count == state->problem->atoms->length);
   if (spanned || full) {
     double length = INFINITY;
     const int64_t blocker = spanned ? advance(state, -sign, &length) : -1;
@@ -147,8 +151,16 @@ INLINE int32_t locate(const dt_unit_atoms *atoms, const real *excess, real worst
 INLINE search begin(const dt_shrinkage *problem, const dt_code *code) {
   const int64_t stride = dt_shrinkage_stride(problem->max_active);
   double *work = (double *)((real *)problem->work + 2 * problem->atoms->padded);
-  search state = {problem, 0, stride, code->indices, work, work + stride, work + 2 * stride,
-                  work + 3 * stride, work + 4 * stride, work + 5 * stride};
+  search state = {problem,
+                  0,
+                  stride,
+                  code->indices,
+                  work,
+                  work + stride,
+                  work + 2 * stride,
+                  work + 3 * stride,
+                  work + 4 * stride,
+                  work + 5 * stride};
   for (int64_t a = 0; a < code->count && state.count < problem->max_active; a++) {
     const double value = ((const real *)code->values)[a], pivot = project(&state, code->indices[a]);
     if (pivot > LEAST_PIVOT) admit(&state, code->indices[a], pivot, value > 0 ? 1 : -1, value);
@@ -158,7 +170,8 @@ INLINE search begin(const dt_shrinkage *problem, const dt_code *code) {
 
 double KERNEL(feature_sign)(const dt_shrinkage *problem, const void *start, dt_code *code) {
   const dt_unit_atoms *atoms = problem->atoms;
-  real *correlations = problem->work, *excess = correlations + atoms->padded, *values = code->values;
+  real *correlations = problem->work, *excess = correlations + atoms->padded,
+       *values = code->values;
   const real scale = scale_of(atoms, start), limit = (real)problem->tolerance * scale;
   if (!(scale > 0)) code->count = 0;
   search state = begin(problem, code);

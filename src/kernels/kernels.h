@@ -64,12 +64,14 @@ static inline int64_t dt_shrinkage_stride(int64_t max_active) {
 }
 
 static inline int64_t dt_shrinkage_bytes(const dt_unit_atoms *atoms, int64_t max_active) {
-  return 8 * (2 * atoms->padded + atoms->length + (max_active + 6) * dt_shrinkage_stride(max_active));
+  return 8 *
+         (2 * atoms->padded + atoms->length + (max_active + 6) * dt_shrinkage_stride(max_active));
 }
 
 /* Improves `code`, which has room for every atom, given the signal's correlations. Returns the
  * worst violation of the optimality conditions, relative to the greatest correlation. */
-typedef double dt_lasso_kernel(const dt_shrinkage *problem, const void *correlations, dt_code *code);
+typedef double dt_lasso_kernel(const dt_shrinkage *problem, const void *correlations,
+                               dt_code *code);
 
 /* residual = signal - sum of values[k] * column indices[k] of `atoms`. Returns |residual|^2. */
 typedef double dt_residual_kernel(const void *atoms, int64_t length, const int32_t *indices,

@@ -35,7 +35,8 @@ INLINE real measure_excess(const dt_shrinkage *problem, const real *correlations
   vector worst = splat(0);
   for (int64_t v = 0; v < problem->atoms->padded / LANES; v++) {
     const vector c = ((const vector *)correlations)[v];
-    const vector over = (problem->nonnegative ? c : magnitude(c)) - ((const vector *)problem->thresholds)[v];
+    const vector over =
+        (problem->nonnegative ? c : magnitude(c)) - ((const vector *)problem->thresholds)[v];
     ((vector *)excess)[v] = over;
     worst = greater(worst, over);
   }

@@ -37,7 +37,8 @@ INLINE void drop_zeros(dt_code *code) {
 
 double KERNEL(shoot)(const dt_shrinkage *problem, const void *start, dt_code *code) {
   const dt_unit_atoms *atoms = problem->atoms;
-  real *correlations = problem->work, *excess = correlations + atoms->padded, *values = code->values;
+  real *correlations = problem->work, *excess = correlations + atoms->padded,
+       *values = code->values;
   const real scale = scale_of(atoms, start), limit = (real)problem->tolerance * scale;
   if (!(scale > 0)) code->count = 0;
   for (int64_t sweeps = 0;;) {
@@ -46,7 +47,8 @@ double KERNEL(shoot)(const dt_shrinkage *problem, const void *start, dt_code *co
     double worst = 0;
     for (int64_t a = 0; a < code->count; a++) {
       const int32_t atom = code->indices[a];
-      worst = fmax(worst, fabs(imbalance(problem, atom, correlations[atom], values[a], values[a] > 0 ? 1 : -1)));
+      worst = fmax(worst, fabs(imbalance(problem, atom, correlations[atom], values[a],
+                                         values[a] > 0 ? 1 : -1)));
     }
     measure_excess(problem, correlations, excess);
     for (int64_t a = 0; a < code->count; a++) excess[code->indices[a]] = 0;

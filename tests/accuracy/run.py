@@ -19,7 +19,10 @@ def class_dictionaries():
 
 def log_loss():
     """Weizmann horses, plain SIFT, no smoothing, test EER"""
-    before, after = (train_and_score(recipe, "weizmann", "--set", "smooth=0")["eer"] for recipe in ["ksvd", "terms"])
+    before, after = (
+        train_and_score(recipe, "weizmann", "--set", "smooth=0")["eer"]
+        for recipe in ["ksvd", "terms"]
+    )
     report("ksvd", before)
     report("terms", after)
     report("gain", after - before, least=0.08)

@@ -90,16 +90,25 @@ def lasso():
     D, X = sift_workload()
     product = product_seconds(D, X)
     ours = lua_seconds(WORKLOAD, "dictum.lasso(D, X, {lambda = 0.15})")
-    shooting = lua_seconds(f"{WORKLOAD} X = X:columns '1:2000'", "lasso_shoot(D, X, {lambda = 0.15})")
+    shooting = lua_seconds(
+        f"{WORKLOAD} X = X:columns '1:2000'", "lasso_shoot(D, X, {lambda = 0.15})"
+    )
     report("lasso, microseconds a signal", ours / X.shape[1] * 1e6)
     report("lasso / D'X", ours / product, most=9)
     report("lasso_shoot, microseconds a signal", shooting / 2000 * 1e6)
 
     def objective(S):
-        return np.sum((np.float64(few) - np.float64(D) @ S) ** 2) / 2 + 0.15 * np.abs(np.float64(S)).sum()
+        return (
+            np.sum((np.float64(few) - np.float64(D) @ S) ** 2) / 2
+            + 0.15 * np.abs(np.float64(S)).sum()
+        )
 
-    few, peer = X[:, :2000], Lasso(alpha=0.15 / len(X), fit_intercept=False, precompute=True, max_iter=10**4)
-    report("scikit-learn / lasso", seconds(lambda: peer.fit(D, few), 1) / 2000 / (ours / X.shape[1]))
+    few, peer = X[:, :2000], Lasso(
+        alpha=0.15 / len(X), fit_intercept=False, precompute=True, max_iter=10**4
+    )
+    report(
+        "scikit-learn / lasso", seconds(lambda: peer.fit(D, few), 1) / 2000 / (ours / X.shape[1])
+    )
     dictum("code", "D.npy", "X.npy", "-o", "S.npy", "--set", "lambda=0.15")
     gap = objective(np.load("S.npy")[:, :2000]) / objective(peer.coef_.T) - 1
     report("objective / scikit-learn's - 1", gap, most=0)
@@ -119,7 +128,8 @@ def gradient():
     steps = """batch = {signals = X:columns "1:500", labels = batch.labels "1:500"}
         local memory
         for _ = 1, %d do
-          atoms, memory = dictum.optim.adam(atoms, select(2, dictum.grad(f, atoms)), memory, {constraint = "sphere"})
+          local _, gradient = dictum.grad(f, atoms)
+          atoms, memory = dictum.optim.adam(atoms, gradient, memory, {constraint = "sphere"})
         end"""
     short, long = (dictum("-e", f"{setup} {steps % count}")[2] for count in (100, 1000))
     report("peak memory of 1,000 steps / that of 100", long / short, most=1.05)

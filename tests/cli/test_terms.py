@@ -8,7 +8,9 @@ from sklearn.linear_model import ElasticNet
 
 MINE = """return {
   options = {power = 2},
-  loss = function(batch, options) return batch.costs:pick(batch.labels):pow(options.power):mean() end,
+  loss = function(batch, options)
+    return batch.costs:pick(batch.labels):pow(options.power):mean()
+  end,
 }"""
 
 
@@ -39,17 +41,24 @@ def test_the_manuals_recipe_runs_from_a_file():
 def test_nan_fails_but_keeps_the_last_good_model():
     make_set("data")
     pathlib.Path("bad.lua").write_text("return {loss = function() return 0 / 0 end}")
-    done = dictum("train", "terms", "data", "-o", "m.npz", *QUICK, "--term", "bad.lua=0..1", status=1)
+    done = dictum(
+        "train", "terms", "data", "-o", "m.npz", *QUICK, "--term", "bad.lua=0..1", status=1
+    )
     assert 'iteration 2: the loss of "bad" is NaN' in done.stderr
     assert accuracy() > 0.9
 
 
 def test_an_error_in_a_term_names_its_line():
     make_set("data")
-    pathlib.Path("bad.lua").write_text("return {loss = function(batch)\nlocal U = batch.costs:svd() end}")
+    pathlib.Path("bad.lua").write_text(
+        "return {loss = function(batch)\nlocal U = batch.costs:svd() end}"
+    )
     done = dictum("train", "terms", "data", "-o", "m.npz", *QUICK, "--term", "bad.lua", status=1)
     assert "bad.lua:2: svd: it has no derivative" in done.stderr
-    assert "terms" in dictum("train", "ksvd", "data", "-o", "m.npz", "--term", "hinge", status=2).stderr
+    assert (
+        "terms"
+        in dictum("train", "ksvd", "data", "-o", "m.npz", "--term", "hinge", status=2).stderr
+    )
 
 
 def test_the_elastic_net_agrees_with_scikit_learn():

@@ -62,7 +62,12 @@ for name, variants in pairs {
     local parts = {}
     for index, options in ipairs(variants) do
       local S, R = dictum[name](x.A, x.B, options)
-      parts[index] = dictum.vcat(S, R, select(2, dictum[name](x.B, x.A, options)), (dictum[name](x.B, x.A, options)))
+      parts[index] = dictum.vcat(
+        S,
+        R,
+        select(2, dictum[name](x.B, x.A, options)),
+        (dictum[name](x.B, x.A, options))
+      )
     end
     return dictum.vcat(parts)
   end
@@ -74,7 +79,13 @@ describe("gradcheck", function()
       it("passes " .. operation.name, function()
         for seed = 10, 30, 10 do
           local x = { t = 1.3 }
-          for index, shape in ipairs { { "A", 3, 4 }, { "B", 3, 4 }, { "row", 1, 4 }, { "column", 3, 1 }, { "Q", 3, 3 } } do
+          for index, shape in ipairs {
+            { "A", 3, 4 },
+            { "B", 3, 4 },
+            { "row", 1, 4 },
+            { "column", 3, 1 },
+            { "Q", 3, 3 },
+          } do
             x[shape[1]] = dictum.randn(shape[2], shape[3], { seed = seed + index })
           end
           local rows, cols = dictum.matrix(uses[operation.name](x)):shape()
@@ -98,12 +109,16 @@ describe("gradcheck", function()
   it("passes a right adjoint and fails a wrong one", function()
     local function error_with(factor)
       local cube = dictum.operation {
-        forward = function(A, scale) return scale * A:pow(3) end,
+        forward = function(A, scale)
+          return scale * A:pow(3)
+        end,
         adjoint = function(gradient, result, A, scale)
           return factor * scale * gradient:mul(A:pow(2)), gradient:mul(result):sum() / scale
         end,
       }
-      return dictum.gradcheck(function(x) return cube(x[1], x[2]):sin():sum() end, { dictum.rand(2, 3, { seed = 1 }), 0.7 })
+      return dictum.gradcheck(function(x)
+        return cube(x[1], x[2]):sin():sum()
+      end, { dictum.rand(2, 3, { seed = 1 }), 0.7 })
     end
     assert.is_true(error_with(3) < 1e-6)
     assert.is_true(error_with(3.001) > 1e-4)
@@ -163,15 +178,20 @@ describe("grad", function()
   it("gives the same through a coder on any number of threads, and frees its tape", function()
     local D, X = dictum.randn(8, 12, { seed = 1 }), dictum.randn(8, 1500, { seed = 2 })
     local function slope()
-      return select(2, dictum.grad(function(atoms)
-        local S, R = dictum.lasso(atoms, X, { lambda = 1 })
-        return S:norm() + R:sum()
-      end, D))
+      return select(
+        2,
+        dictum.grad(function(atoms)
+          local S, R = dictum.lasso(atoms, X, { lambda = 1 })
+          return S:norm() + R:sum()
+        end, D)
+      )
     end
     near(support.with_threads(1, slope), support.with_threads(3, slope), 0)
     local function kilobytes(steps)
       for _ = 1, steps do
-        dictum.grad(function(x) return (x * x):logsumexp() end, A)
+        dictum.grad(function(x)
+          return (x * x):logsumexp()
+        end, A)
       end
       collectgarbage()
       return collectgarbage "count"

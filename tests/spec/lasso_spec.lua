@@ -15,7 +15,11 @@ for name, coder in pairs { lasso = dictum.lasso, lasso_shoot = lasso_shoot } do
       support.each_kernel(function()
         for _, dtype in ipairs { "f32", "f64" } do
           local X = columns({ { 3, 2 }, { 300, -100 }, { 0, 0 } }):astype(dtype)
-          near(columns { { 2, 1 }, { 299, -99 }, { 0, 0 } }, coder(dictum.eye(2), X, { lambda = 1 }), 1e-6)
+          near(
+            columns { { 2, 1 }, { 299, -99 }, { 0, 0 } },
+            coder(dictum.eye(2), X, { lambda = 1 }),
+            1e-6
+          )
           local repeated = columns({ { 1, 0 }, { 1, 0 }, { 0, 1 }, { 0, 0 } }):astype(dtype)
           local S, R = coder(repeated, X:column(1), { lambda = 1 })
           near({ 4, 0 }, { R:get(1), S:get(4) }, 1e-6)
@@ -41,8 +45,13 @@ for name, coder in pairs { lasso = dictum.lasso, lasso_shoot = lasso_shoot } do
             local S, R, info = coder(D:astype(dtype), X:astype(dtype), options)
             assert.is_true(info.converged and violation(D, X, S, options) < limit)
             assert.is_true(not options.nonnegative or S:min() >= 0)
-            local penalty = options.lambda * S:abs():mul(dictum.matrix(options.weights or 1):t()):sum(1)
-            near(((X - D * S):pow(2):sum(1) + (options.ridge or 0) * S:pow(2):sum(1)) / 2 + penalty, R, limit)
+            local penalty = options.lambda
+              * S:abs():mul(dictum.matrix(options.weights or 1):t()):sum(1)
+            near(
+              ((X - D * S):pow(2):sum(1) + (options.ridge or 0) * S:pow(2):sum(1)) / 2 + penalty,
+              R,
+              limit
+            )
           end
         end)
       end
@@ -74,13 +83,20 @@ describe("the lasso coders", function()
     note:revert()
     assert.stub(note).was.called(1)
     assert.is_true(not info.converged and info.violation > 1e-3)
-    assert.is_true(select(3, lasso_shoot(D, X, { iterations = 1, init = dictum.lasso(D, X) })).converged)
+    assert.is_true(
+      select(3, lasso_shoot(D, X, { iterations = 1, init = dictum.lasso(D, X) })).converged
+    )
   end)
 
   it("code a signal alike in a batch of many rounds", function()
-    local wide, many = dictum.dictionary(dictum.randn(4, 1500, { seed = 8 })), dictum.randn(4, 3000, { seed = 9 })
+    local wide, many =
+      dictum.dictionary(dictum.randn(4, 1500, { seed = 8 })), dictum.randn(4, 3000, { seed = 9 })
     local S = dictum.lasso(wide, many, { lambda = 2 })
-    near(S:columns { 1, 1500, 3000 }, dictum.lasso(wide, many:columns { 1, 1500, 3000 }, { lambda = 2 }), 0)
+    near(
+      S:columns { 1, 1500, 3000 },
+      dictum.lasso(wide, many:columns { 1, 1500, 3000 }, { lambda = 2 }),
+      0
+    )
   end)
 
   it("agree with the proximal coder, whose term may be a ridge", function()
@@ -88,7 +104,8 @@ describe("the lasso coders", function()
       return 0.25 * S:pow(2):sum()
     end
     for _, nonnegative in ipairs { false, true } do
-      local S, _, info = dictum.lasso_proximal(D, X, { term = ridge, nonnegative = nonnegative, tolerance = 1e-9 })
+      local S, _, info =
+        dictum.lasso_proximal(D, X, { term = ridge, nonnegative = nonnegative, tolerance = 1e-9 })
       local expected, costs = dictum.lasso(D, X, { ridge = 0.5, nonnegative = nonnegative })
       near(expected, S, 1e-6)
       near(costs:sum(), info.objective)
@@ -98,10 +115,11 @@ end)
 
 describe("neighbours", function()
   it("are those of sorted distances", function()
-    local points, queries = dictum.randn(5, 50, { seed = 1 }) + 1e6, dictum.randn(5, 7, { seed = 2 }) + 1e6
+    local points, queries =
+      dictum.randn(5, 50, { seed = 1 }) + 1e6, dictum.randn(5, 7, { seed = 2 }) + 1e6
     local nearest = dictum.neighbours(points, queries, 4)
     for j = 1, 7 do
-      near((points - queries:column(j)):norm(1):argsort()("1:4"), nearest:column(j):t())
+      near((points - queries:column(j)):norm(1):argsort() "1:4", nearest:column(j):t())
     end
   end)
 end)

@@ -3,7 +3,11 @@ local near, fails = support.near, support.fails
 
 describe("optimisers", function()
   local target = dictum.matrix { { 3, 0.3 }, { 4, 0.4 } }
-  local nearest = { none = target, sphere = { { 0.6, 0.6 }, { 0.8, 0.8 } }, ball = { { 0.6, 0.3 }, { 0.8, 0.4 } } }
+  local nearest = {
+    none = target,
+    sphere = { { 0.6, 0.6 }, { 0.8, 0.8 } },
+    ball = { { 0.6, 0.3 }, { 0.8, 0.4 } },
+  }
   local function distance(x)
     return (x.atoms - target):pow(2):sum() + (x.shift - 2) ^ 2
   end
@@ -16,7 +20,12 @@ describe("optimisers", function()
         local x, memory = start, nil
         for step = 1, 700 do
           local _, gradient = dictum.grad(distance, x)
-          x, memory = dictum.optim[name](x, gradient, memory, { rate = 0.05 * (1 - step / 700), constraint = kept })
+          x, memory = dictum.optim[name](
+            x,
+            gradient,
+            memory,
+            { rate = 0.05 * (1 - step / 700), constraint = kept }
+          )
         end
         results[#results + 1] = x
       end
@@ -28,9 +37,16 @@ describe("optimisers", function()
   end
 
   it("take the textbook's first steps", function()
-    near({ 0.9, 1.1 }, dictum.optim.adam(dictum.ones(1, 2), dictum.matrix { 5, -0.01 }, nil, { rate = 0.1 }), 1e-6)
+    near(
+      { 0.9, 1.1 },
+      dictum.optim.adam(dictum.ones(1, 2), dictum.matrix { 5, -0.01 }, nil, { rate = 0.1 }),
+      1e-6
+    )
     local x, memory = dictum.optim.sgd(1, 2, nil, { rate = 0.1, momentum = 0.5 })
-    near(0.8 - 0.1 * (0.5 * 2 + 4), (dictum.optim.sgd(x, 4, memory, { rate = 0.1, momentum = 0.5 })))
+    near(
+      0.8 - 0.1 * (0.5 * 2 + 4),
+      (dictum.optim.sgd(x, 4, memory, { rate = 0.1, momentum = 0.5 }))
+    )
   end)
 
   it("solve Rosenbrock's valley by L-BFGS, and pass an error on", function()
@@ -44,14 +60,18 @@ describe("optimisers", function()
 
   it("halve a setting on each plateau", function()
     local rate = dictum.schedule.plateau(8, { patience = 2 })
-    near({ 8, 8, 4, 2 }, { rate(1, {}), rate(4, { 3, 2, 2 }), rate(5, { 3, 2, 2, 2 }), rate(7, { 3, 2, 2, 2, 5, 2 }) })
+    near(
+      { 8, 8, 4, 2 },
+      { rate(1, {}), rate(4, { 3, 2, 2 }), rate(5, { 3, 2, 2, 2 }), rate(7, { 3, 2, 2, 2, 5, 2 }) }
+    )
   end)
 end)
 
 describe("dual_update", function()
   it("meets the conditions of the constrained problem", function()
     local D, X = dictum.randn(8, 12, { seed = 1 }):normalise(), dictum.randn(8, 200, { seed = 2 })
-    local S = dictum.lasso(D, X, { lambda = 0.5 }):mul(dictum.linspace(0.5, 4, 12):t()):set(5, ":", 0)
+    local S =
+      dictum.lasso(D, X, { lambda = 0.5 }):mul(dictum.linspace(0.5, 4, 12):t()):set(5, ":", 0)
     local updated, info = dictum.dual_update(D, X, S)
     near(updated:mul(info.multipliers), (X - updated * S) * S:t(), 1e-6)
     near(dictum.zeros(1, 12), info.multipliers:mul(updated:norm(1) - 1), 1e-6)
@@ -62,7 +82,10 @@ describe("dual_update", function()
 
   it("lowers the lasso's cost inside learn", function()
     for _, method in ipairs { "dual", "mod" } do
-      local _, info = dictum.learn(dictum.randn(8, 200, { seed = 3 }), { atoms = 12, lambda = 0.5, method = method, iterations = 5 })
+      local _, info = dictum.learn(
+        dictum.randn(8, 200, { seed = 3 }),
+        { atoms = 12, lambda = 0.5, method = method, iterations = 5 }
+      )
       assert.is_true(info.error < info.errors[2] and info.errors[2] < info.errors[1])
     end
     fails("lambda", dictum.learn, dictum.eye(3), { lambda = 1, sparsity = 1 })

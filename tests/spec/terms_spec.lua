@@ -11,7 +11,11 @@ describe("terms", function()
       codes = { dictum.sparse { { 1, 3, 8 } } },
       dictionaries = { dictum.matrix { { 1, 0 }, { 0, 2 } }, dictum.matrix { { 0.6 }, { 0.8 } } },
     }
-    local log_loss = (math.log(1 + math.exp(-1)) + math.log(1 + math.exp(1)) + math.log(1 + math.exp(-2))) / 3
+    local log_loss = (
+      math.log(1 + math.exp(-1))
+      + math.log(1 + math.exp(1))
+      + math.log(1 + math.exp(-2))
+    ) / 3
     for name, case in pairs {
       reconstruction = { {}, 2 },
       deviation = { { gamma = 0.25 }, 0.5 * (-0.5 + 0.5 - 1) / 3 + 0.25 * 2 },
@@ -57,8 +61,14 @@ describe("the recipe terms", function()
     local function one()
       return 1
     end
-    local model = train { terms = { { one, weight = dictum.schedule.linear(0, 4, 3) } }, rate = dictum.schedule.plateau(0.01) }
-    near({ 0, 2, 4 }, { model.history[1].objective, model.history[2].objective, model.history[3].objective })
+    local model = train {
+      terms = { { one, weight = dictum.schedule.linear(0, 4, 3) } },
+      rate = dictum.schedule.plateau(0.01),
+    }
+    near(
+      { 0, 2, 4 },
+      { model.history[1].objective, model.history[2].objective, model.history[3].objective }
+    )
     support.in_folder(function(folder)
       model:save(folder .. "/model.npz")
       assert.is_true(dictum.load_model(folder .. "/model.npz"):evaluate(test).accuracy > 0.85)
@@ -69,12 +79,22 @@ describe("the recipe terms", function()
     local function from_third(iteration)
       return iteration >= 3 and 1 or 0
     end
-    local good = train { terms = { "softmax" }, callback = function(state) return state.iteration < 2 end }
+    local good = train {
+      terms = { "softmax" },
+      callback = function(state)
+        return state.iteration < 2
+      end,
+    }
     for what, loss in pairs {
-      loss = function(batch) return (-batch.costs):log():mean() end,
-      gradient = function(batch) return (batch.costs - dictum.detach(batch.costs)):sqrt():mean() end,
+      loss = function(batch)
+        return (-batch.costs):log():mean()
+      end,
+      gradient = function(batch)
+        return (batch.costs - dictum.detach(batch.costs)):sqrt():mean()
+      end,
     } do
-      local model = train { terms = { { { name = "bad", loss = loss }, weight = from_third }, "softmax" } }
+      local model =
+        train { terms = { { { name = "bad", loss = loss }, weight = from_third }, "softmax" } }
       assert.matches(('iteration 3: the %s of "bad"'):format(what), model.stopped, 1, true)
       near(dictum.hcat(good:dictionaries()), dictum.hcat(model:dictionaries()), 0)
     end
@@ -82,7 +102,11 @@ describe("the recipe terms", function()
 
   it("explains a term that cannot be used", function()
     fails("only terms on the costs", train, { terms = "fisher", optimiser = "mod" })
-    fails("one number", train, { terms = function(batch) return batch.costs end })
+    fails("one number", train, {
+      terms = function(batch)
+        return batch.costs
+      end,
+    })
     fails('did you mean "margin"', train, { terms = { { "hinge", margn = 1 } } })
     fails("logistic", train, { shared = true })
   end)

@@ -20,7 +20,13 @@ for _, topic in ipairs(topics) do
   print("\n## " .. topic)
   for _, page in ipairs(pages_of[topic]) do
     local usage = table.concat(page.usage, "`, `")
-    print(("\n**`%s`**%s  \n%s"):format(usage, (page.method and " \\*" or "") .. (page.differentiable and " ∂" or ""), page.help))
+    print(
+      ("\n**`%s`**%s  \n%s"):format(
+        usage,
+        (page.method and " \\*" or "") .. (page.differentiable and " ∂" or ""),
+        page.help
+      )
+    )
     local rows = manual.option_rows(page.options)
     if rows[1] and not (#rows == 1 and rows[1][1] == "axis") then
       print "\n| option | type | default | meaning |\n|---|---|---|---|"

@@ -102,6 +102,7 @@ static dt_status sift(dt_context *context, const dt_fit *fit) {
   return dt_dense_sift(context, &fit->signals, &grid, &(dt_sift_options){8, false}, &descriptors);
 }
 
-const test_job test_jobs[] = {{"omp", omp}, {"lasso", lasso}, {"coder adjoint", coder_adjoint},       {"mod", mod}, {"ksvd", ksvd},
-                              {"kmeans", kmeans}, {"svd", svd}, {"product", product},
-                              {"sift", sift},     {0}};
+const test_job test_jobs[] = {{"omp", omp}, {"lasso", lasso},     {"coder adjoint", coder_adjoint},
+                              {"mod", mod}, {"ksvd", ksvd},       {"kmeans", kmeans},
+                              {"svd", svd}, {"product", product}, {"sift", sift},
+                              {0}};

@@ -18,10 +18,14 @@ local function read_term(word)
   local first, last = weight:match "^(.-)%.%.(.*)$"
   first, last = tonumber(first or weight), tonumber(last or weight)
   if not first or not last then
-    guard.wrong_usage(("--term %s: the weight must be a number, or a range such as 0.1..1"):format(word))
+    guard.wrong_usage(
+      ("--term %s: the weight must be a number, or a range such as 0.1..1"):format(word)
+    )
   end
   local own_file = paths.extension(source) == "lua"
-  return own_file and objective.term(source) or flags.as_usage(objective.term, source), first or 0, last or 0
+  return own_file and objective.term(source) or flags.as_usage(objective.term, source),
+    first or 0,
+    last or 0
 end
 
 ---The options of a recipe from --set and --term.
@@ -34,7 +38,9 @@ function term_flags.settings(recipe, arguments)
   end
   local declarations, entries = options.merge(recipe.options), {}
   local default = recipe.options.terms and recipe.options.terms.default
-  for index, word in ipairs(arguments.term[1] and arguments.term or { type(default) == "string" and default or nil }) do
+  for index, word in
+    ipairs(arguments.term[1] and arguments.term or { type(default) == "string" and default or nil })
+  do
     entries[index] = { read_term(word) }
     for key, declaration in pairs(entries[index][1].options) do
       declarations[entries[index][1].name .. "." .. key] = declaration
@@ -45,7 +51,9 @@ function term_flags.settings(recipe, arguments)
   for index, entry in ipairs(entries) do
     local term, first, last = table.unpack(entry)
     for key in pairs(term.options) do
-      if given[term.name .. "." .. key] ~= nil then term.settings[key] = given[term.name .. "." .. key] end
+      if given[term.name .. "." .. key] ~= nil then
+        term.settings[key] = given[term.name .. "." .. key]
+      end
     end
     local iterations = settings.iterations or recipe.options.iterations.default
     term.weight = first == last and first or schedule.linear(first, last, iterations)

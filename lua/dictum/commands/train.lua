@@ -21,7 +21,14 @@ function command.declare(parser)
   parser
     :option("--val", "Data for choosing thresholds, in place of cross-validation.")
     :argname "DATA"
-  parser:option("--term", "For the recipe `terms`: a name or a .lua file, with a weight or a range such as 0.1..1. Set its options as NAME.KEY=VALUE."):argname("TERM=WEIGHT"):count "*"
+  parser
+    :option(
+      "--term",
+      "For the recipe `terms`: a name or a .lua file, with a weight or a range such as 0.1..1. "
+        .. "Set its options as NAME.KEY=VALUE."
+    )
+    :argname("TERM=WEIGHT")
+    :count "*"
   flags.add_data(parser)
   flags.add_settings(parser)
 end
@@ -40,7 +47,9 @@ function command.run(arguments)
   settings.val = arguments.val or settings.val
   local model = train.train(recipe, data, settings)
   model:save(arguments.output)
-  if model.stopped then text.fail("%s holds the model from before training stopped", arguments.output) end
+  if model.stopped then
+    text.fail("%s holds the model from before training stopped", arguments.output)
+  end
   progress.note("wrote %s in %.1f s", arguments.output, native.clock() - started)
 end
 

@@ -40,7 +40,8 @@ function method.adam(x, gradient, memory, given)
   return tree.map(function(leaf, m, v, rate, constraint)
     local direction = native.div(m, native.sqrt(v) + settings.epsilon * root)
     return common.project(leaf - rate * root / (1 - beta1 ^ steps) * direction, constraint)
-  end, x, mean, square, settings.rate, settings.constraint), { steps = steps, mean = mean, square = square }
+  end, x, mean, square, settings.rate, settings.constraint),
+    { steps = steps, mean = mean, square = square }
 end
 
 return method

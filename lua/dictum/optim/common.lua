@@ -15,7 +15,11 @@ common.constraint = {
 ---@param default number
 ---@return Declaration
 function common.rate(default)
-  return { default = default, type = "any", help = "the step size; or a table of them in the form of x" }
+  return {
+    default = default,
+    type = "any",
+    help = "the step size; or a table of them in the form of x",
+  }
 end
 
 ---@param name string
@@ -27,7 +31,9 @@ function common.settings(name, declarations, given, x)
   local settings = text.within(name, options.check, declarations, given)
   for _, option in ipairs { "rate", "constraint" } do
     for key in pairs(type(settings[option]) == "table" and settings[option] or {}) do
-      if type(x) ~= "table" or x[key] == nil then text.fail("%s: %s has the key %s, which x has not", name, option, key) end
+      if type(x) ~= "table" or x[key] == nil then
+        text.fail("%s: %s has the key %s, which x has not", name, option, key)
+      end
     end
   end
   tree.map(function(_, rate, constraint)

@@ -9,7 +9,11 @@ local method = {}
 ---@type Declarations
 method.options = {
   iterations = { default = 100, type = "count", help = "the most iterations" },
-  tolerance = { default = 1e-6, type = "nonnegative", help = "stop once |gradient| < tolerance max(1, |x|)" },
+  tolerance = {
+    default = 1e-6,
+    type = "nonnegative",
+    help = "stop once |gradient| < tolerance max(1, |x|)",
+  },
   memory = { default = 8, type = "count", help = "how many past steps shape the next" },
   constraint = common.constraint,
 }
@@ -32,7 +36,8 @@ local function from_column(column, like)
   for index, leaf in ipairs(leaves) do
     local count = type(leaf) == "number" and 1 or #leaf
     local part = column(native.range(first, first + count - 1))
-    leaves[index] = type(leaf) == "number" and part:get(1) or part:reshape(leaf:shape()):astype(leaf:dtype() == "f32" and "f32" or "f64")
+    leaves[index] = type(leaf) == "number" and part:get(1)
+      or part:reshape(leaf:shape()):astype(leaf:dtype() == "f32" and "f32" or "f64")
     first = first + count
   end
   return tree.rebuild(like, leaves)
@@ -61,7 +66,13 @@ function method.lbfgs(f, x, given)
     end
     return value == value and value or math.huge, to_column(gradient)
   end
-  local _, iterations, converged = native.run_lbfgs(evaluate, to_column(best), settings.iterations, settings.tolerance, settings.memory)
+  local _, iterations, converged = native.run_lbfgs(
+    evaluate,
+    to_column(best),
+    settings.iterations,
+    settings.tolerance,
+    settings.memory
+  )
   return best, { objective = least, iterations = iterations, converged = converged }
 end
 

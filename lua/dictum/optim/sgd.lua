@@ -26,7 +26,8 @@ function method.sgd(x, gradient, memory, given)
   end, x, gradient, memory and memory.velocity or 0, settings.constraint)
   return tree.map(function(leaf, speed, rate, constraint)
     return common.project(leaf - rate * speed, constraint)
-  end, x, velocity, settings.rate, settings.constraint), { velocity = velocity }
+  end, x, velocity, settings.rate, settings.constraint),
+    { velocity = velocity }
 end
 
 return method

@@ -34,7 +34,11 @@ local function coded(dictionaries, batch, coding)
   for class, D in ipairs(dictionaries) do
     same = same and last.dictionaries[class] == D
   end
-  return same and last or options.merge(coder.code_batch({ table.unpack(dictionaries) }, batch, coding), { coding = coding })
+  return same and last
+    or options.merge(
+      coder.code_batch({ table.unpack(dictionaries) }, batch, coding),
+      { coding = coding }
+    )
 end
 
 ---@param terms Term[]
@@ -47,9 +51,11 @@ local function slopes_of(terms, batch)
     return objective.loss(chosen, options.merge(batch, traced))
   end, x, grad.reached)
   for _, reached in ipairs(tree.leaves { gradient.codes, gradient.dictionaries }) do
-    if reached then text.fail "weighted_mod takes only terms on the costs; use adam, sgd or lbfgs" end
+    if reached then
+      text.fail "weighted_mod takes only terms on the costs; use adam, sgd or lbfgs"
+    end
   end
-  return loss, gradient.costs or 0 * batch.costs
+  return loss, gradient.costs or (0 * batch.costs)
 end
 
 ---One MOD step that lowers a term on the costs, or a list of them. `data` is a recipe's, whose sample
@@ -62,13 +68,17 @@ end
 ---@return Dictionary[]
 ---@return {objective: number, step: number, condition: number}
 function method.weighted_mod(dictionaries, data, term, given)
-  local settings, terms = text.within("weighted_mod", options.check, method.options, given), objective.terms(term)
+  local settings, terms =
+    text.within("weighted_mod", options.check, method.options, given), objective.terms(term)
   local whole = native.type(data) == "Batches" and data --[[@as Batches]]
   local batch = whole and whole:sample() or data --[[@as Batch]]
   local own_coder = settings.sparsity or settings.lambda or not whole
-  local coding = options.pick(coder.options, own_coder and settings or whole and whole.settings or {})
+  local coding =
+    options.pick(coder.options, own_coder and settings or whole and whole.settings or {})
   for _, entry in ipairs(terms) do
-    if entry.parameters then text.fail('weighted_mod cannot learn the variables of "%s"', entry.name) end
+    if entry.parameters then
+      text.fail('weighted_mod cannot learn the variables of "%s"', entry.name)
+    end
   end
   local before = coded(dictionaries, batch, coding)
   local loss, slopes = slopes_of(terms, before)

@@ -7,17 +7,33 @@ local pick = require("dictum.options").pick
 local recipe = {}
 
 recipe.options = {
-  terms = { default = "softmax", type = "any", help = "a list of terms, or of {term, weight = ..., option = ...}" },
-  atoms = { default = 128, type = "count", help = "in each dictionary" },
-  shared = { default = false, type = "boolean", help = "one dictionary for all classes; needs the term `logistic`" },
+  terms = {
+    default = "softmax",
+    type = "any",
+    help = "a list of terms, or of {term, weight = ..., option = ...}",
+  },
+  atoms = { default = 256, type = "count", help = "in each dictionary" },
+  shared = {
+    default = false,
+    type = "boolean",
+    help = "one dictionary for all classes; needs the term `logistic`",
+  },
   lambda = { default = 0.1, type = "nonnegative", help = "the lasso's penalty" },
   sparsity = { type = "count", help = "code by OMP with this many atoms, in place of the lasso" },
-  nonnegative = { default = false, type = "boolean", help = "keep the lasso's codes at 0 or above" },
-  optimiser = { default = "adam", type = "adam|sgd|lbfgs|mod", help = "mod takes only terms on the costs" },
+  nonnegative = { default = true, type = "boolean", help = "keep the lasso's codes at 0 or above" },
+  optimiser = {
+    default = "adam",
+    type = "adam|sgd|lbfgs|mod",
+    help = "mod takes only terms on the costs",
+  },
   constraint = { default = "sphere", type = "sphere|ball|none", help = "where the atoms stay" },
-  rate = { type = "any", help = "a schedule, or its first value; by default 0.01 for adam and 0.3 for sgd" },
+  rate = {
+    type = "any",
+    help = "a schedule, or its first value; by default 0.01 for adam and 0.3 for sgd",
+  },
   batch = { default = 1024, type = "count", help = "signals in a step of adam or sgd" },
-  iterations = { default = 6, type = "natural", help = "passes over the sample" },
+  iterations = { default = 4, type = "natural", help = "passes over the sample" },
+  samples = { default = 100000, type = "count", help = "the most signals in the balanced sample" },
 }
 
 local LBFGS_STEPS = 5
@@ -31,10 +47,16 @@ function recipe.init(data, options)
   for _, term in ipairs(terms) do
     predicts = predicts or term.finish ~= nil
   end
-  if options.shared and not predicts then error("a shared dictionary needs the term `logistic`", 0) end
+  if options.shared and not predicts then
+    error("a shared dictionary needs the term `logistic`", 0)
+  end
   local start = { atoms = options.atoms, seed = options.seed, method = "kmeans", iterations = 10 }
-  local dictionaries = options.shared and { (dictum.learn(sample.signals, start)) } or data:learn(start)
-  local parameters = objective.parameters(terms, dictum.code_batch(dictionaries, sample, pick(coder.options, options)))
+  local dictionaries = options.shared and { (dictum.learn(sample.signals, start)) }
+    or data:learn(start)
+  local parameters = objective.parameters(
+    terms,
+    dictum.code_batch(dictionaries, sample, pick(coder.options, options))
+  )
   return { x = { dictionaries = dictionaries, parameters = parameters }, objectives = {} }
 end
 
@@ -65,8 +87,13 @@ local function descend(state, data, options)
     return reached, info.objective
   end
   local rate = options.rate or options.optimiser == "adam" and 0.01 or 0.3
-  if type(rate) == "number" then rate = dictum.schedule.linear(rate, rate / options.iterations, options.iterations) end
-  local step = { rate = dictum.schedule.value(rate, state.iteration, state.objectives), constraint = constraint }
+  if type(rate) == "number" then
+    rate = dictum.schedule.linear(rate, rate / options.iterations, options.iterations)
+  end
+  local step = {
+    rate = dictum.schedule.value(rate, state.iteration, state.objectives),
+    constraint = constraint,
+  }
   local values = {}
   for part in data:shuffled(options.batch, state.iteration) do
     batch = part

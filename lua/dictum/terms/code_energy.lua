@@ -1,5 +1,6 @@
--- The mean of |s|^2, summed over the dictionaries. Large codes are a sign of an ill-conditioned one.
--- Dai, Xu and Wang, "Simultaneous codeword optimization for dictionary update and learning" (2012).
+-- The mean of |s|^2, summed over the dictionaries. Large codes are a sign of an ill-conditioned
+-- one. Dai, Xu and Wang, "Simultaneous codeword optimization for dictionary update and learning"
+-- (2012).
 
 local code_energy = {}
 

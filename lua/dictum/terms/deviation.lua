@@ -4,7 +4,11 @@
 local deviation = {}
 
 deviation.options = {
-  gamma = { default = 0.6, type = "fraction", help = "1 only reconstructs; less discriminates more" },
+  gamma = {
+    default = 0.6,
+    type = "fraction",
+    help = "1 only reconstructs; less discriminates more",
+  },
 }
 
 ---@param batch CodedBatch

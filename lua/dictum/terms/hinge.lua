@@ -1,5 +1,5 @@
--- The sum over the other classes j of max(0, margin + R_i - R_j) for a signal of class i. The loss of
--- Weston and Watkins, "Support vector machines for multi-class pattern recognition" (1999).
+-- The sum over the other classes j of max(0, margin + R_i - R_j) for a signal of class i. The loss
+-- of Weston and Watkins, "Support vector machines for multi-class pattern recognition" (1999).
 
 local hinge = {}
 

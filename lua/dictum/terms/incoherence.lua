@@ -1,6 +1,6 @@
--- The mean over pairs of classes of |D_i'D_j|^2, for each pair of their atoms. Ramirez, Sprechmann and
--- Sapiro, "Classification and clustering via dictionary learning with structured incoherence and
--- shared features" (2010).
+-- The mean over pairs of classes of |D_i'D_j|^2, for each pair of their atoms. Ramirez, Sprechmann
+-- and Sapiro, "Classification and clustering via dictionary learning with structured incoherence
+-- and shared features" (2010).
 
 local incoherence = {}
 

@@ -6,7 +6,11 @@ local dictum = require "dictum"
 local logistic = {}
 
 logistic.options = {
-  sharpness = { default = 30, type = "positive", help = "scales the scores, so that W moves at the atoms' rate" },
+  sharpness = {
+    default = 30,
+    type = "positive",
+    help = "scales the scores, so that W moves at the atoms' rate",
+  },
   decay = { default = 1e-3, type = "nonnegative", help = "the weight of |W|^2" },
 }
 
@@ -40,7 +44,11 @@ end
 ---@return table
 function logistic.finish(parameters, options)
   local classifier = options.sharpness * dictum.hcat(parameters.classifier)
-  return { predictor = "linear", classifier = classifier, bias = options.sharpness * parameters.bias }
+  return {
+    predictor = "linear",
+    classifier = classifier,
+    bias = options.sharpness * parameters.bias,
+  }
 end
 
 return logistic

@@ -1,11 +1,15 @@
--- log sum_j exp(-sharpness (R_j - R_i)) + sharpness gamma R_i for a signal of class i: with gamma 0,
--- the log-loss. Mairal, Bach, Ponce, Sapiro and Zisserman, "Discriminative learned dictionaries for
--- local image analysis" (2008), where the sharpness is called lambda.
+-- log sum_j exp(-sharpness (R_j - R_i)) + sharpness gamma R_i for a signal of class i: with gamma
+-- 0, the log-loss. Mairal, Bach, Ponce, Sapiro and Zisserman, "Discriminative learned dictionaries
+-- for local image analysis" (2008), where the sharpness is called lambda.
 
 local softmax = {}
 
 softmax.options = {
-  sharpness = { default = 50, type = "positive", help = "how closely the loss follows the error count" },
+  sharpness = {
+    default = 80,
+    type = "positive",
+    help = "how closely the loss follows the error count",
+  },
   gamma = { default = 0, type = "nonnegative", help = "the weight of reconstruction" },
 }
 

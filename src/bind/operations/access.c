@@ -163,13 +163,15 @@ static int find(dt_call *call) {
 static int64_t *picked_places(dt_call *call, const dt_matrix *matrix) {
   const dt_matrix labels = dt_labels_argument(call, 2, "the labels");
   if (dt_count(&labels) != matrix->cols) {
-    dt_raise(call, "the matrix is " DT_SHAPE " but the labels are " DT_SHAPE, DT_SHAPE_OF(matrix), DT_SHAPE_OF(&labels));
+    dt_raise(call, "the matrix is " DT_SHAPE " but the labels are " DT_SHAPE, DT_SHAPE_OF(matrix),
+             DT_SHAPE_OF(&labels));
   }
   int64_t *places = dt_scratch(call, matrix->cols, sizeof *places);
   for (int64_t j = 0; j < matrix->cols; j++) {
     const int32_t label = ((const int32_t *)labels.data)[j];
     if (label < 0 || label > matrix->rows) {
-      dt_raise(call, "label %" PRId64 " is %d, but the matrix is " DT_SHAPE, j + 1, label, DT_SHAPE_OF(matrix));
+      dt_raise(call, "label %" PRId64 " is %d, but the matrix is " DT_SHAPE, j + 1, label,
+               DT_SHAPE_OF(matrix));
     }
     places[j] = label ? label - 1 + j * matrix->rows : -1;
   }
@@ -180,7 +182,8 @@ static int pick(dt_call *call) {
   const dt_matrix matrix = dt_matrix_argument(call, 1, "the matrix");
   const int64_t *places = picked_places(call, &matrix);
   const dt_matrix result = dt_push_matrix(call, matrix.type, 1, matrix.cols);
-  for (int64_t j = 0; j < matrix.cols; j++) dt_put(&result, j, places[j] < 0 ? 0 : dt_get(&matrix, places[j]));
+  for (int64_t j = 0; j < matrix.cols; j++)
+    dt_put(&result, j, places[j] < 0 ? 0 : dt_get(&matrix, places[j]));
   return 1;
 }
 
@@ -188,14 +191,16 @@ static void pull_pick(dt_call *call, const dt_pull *pull) {
   const dt_matrix *into = dt_gradient_of(call, pull, 1);
   const int64_t *places = picked_places(call, into);
   for (int64_t j = 0; j < into->cols; j++) {
-    if (places[j] >= 0) dt_put(into, places[j], dt_get(into, places[j]) + dt_get(pull->seeds[0], j));
+    if (places[j] >= 0)
+      dt_put(into, places[j], dt_get(into, places[j]) + dt_get(pull->seeds[0], j));
   }
 }
 
 /* It serves `get` too, whose indices are selectors. */
 static void pull_slice(dt_call *call, const dt_pull *pull) {
   const region chosen = read_region(call, *dt_gradient_of(call, pull, 1), pull->arguments - 1);
-  dt_check(call, dt_pull_gather(call->context, &chosen.rows, &chosen.cols, pull->seeds[0], &chosen.matrix));
+  dt_check(call, dt_pull_gather(call->context, &chosen.rows, &chosen.cols, pull->seeds[0],
+                                &chosen.matrix));
 }
 
 static const dt_rule slice_rule = {pull_slice, 1, 1}, pick_rule = {pull_pick, 1, 1};
@@ -203,8 +208,10 @@ static const dt_rule slice_rule = {pull_slice, 1, 1}, pick_rule = {pull_pick, 1,
 static const dt_operation operations[] = {
     {"shape", DT_MATRIX, shape, "(self): integer, integer\n(self, axis: integer): integer",
      .help = "The numbers of rows and columns, or one of them.", .rule = &dt_plain_rule},
-    {"__len", DT_MATRIX, length, "len: integer", "The number of entries.", .symbol = "#A", .rule = &dt_plain_rule},
-    {"dtype", DT_MATRIX, dtype, "(self): string", .help = "\"f32\", \"f64\" or \"i32\".", .rule = &dt_plain_rule},
+    {"__len", DT_MATRIX, length, "len: integer", "The number of entries.", .symbol = "#A",
+     .rule = &dt_plain_rule},
+    {"dtype", DT_MATRIX, dtype, "(self): string", .help = "\"f32\", \"f64\" or \"i32\".",
+     .rule = &dt_plain_rule},
     {"get", DT_MATRIX, get, "(self, row: integer, col?: integer): any",
      .help = "One entry. A single index counts down the columns.", .rule = &slice_rule},
     {"set", DT_MATRIX, set,
@@ -212,18 +219,24 @@ static const dt_operation operations[] = {
      "(self, entries: Selector, values: Operand): Matrix",
      .help = "Changes the selected entries in place, and returns the matrix."},
     {"slice", DT_MATRIX, slice, "(self, rows: Selector, cols?: Selector): Matrix",
-     .help = "A copy of the selected rows and columns. One selector picks entries, as a row.", .rule = &slice_rule},
-    {"__call", DT_MATRIX, slice, "call: Matrix", "The same as `slice`.", .symbol = "A(rows, cols)", .rule = &slice_rule},
-    {"row", DT_MATRIX, slice, "(self, index: integer): Matrix", "One row.", .variant = ROWS, .rule = &slice_rule},
-    {"rows", DT_MATRIX, slice, "(self, rows: Selector): Matrix", "Some rows.", .variant = ROWS, .rule = &slice_rule},
+     .help = "A copy of the selected rows and columns. One selector picks entries, as a row.",
+     .rule = &slice_rule},
+    {"__call", DT_MATRIX, slice, "call: Matrix", "The same as `slice`.", .symbol = "A(rows, cols)",
+     .rule = &slice_rule},
+    {"row", DT_MATRIX, slice, "(self, index: integer): Matrix", "One row.", .variant = ROWS,
+     .rule = &slice_rule},
+    {"rows", DT_MATRIX, slice, "(self, rows: Selector): Matrix", "Some rows.", .variant = ROWS,
+     .rule = &slice_rule},
     {"column", DT_MATRIX, slice, "(self, index: integer): Matrix", "One column.",
      .variant = COLUMNS, .rule = &slice_rule},
     {"columns", DT_MATRIX, slice, "(self, cols: Selector): Matrix", "Some columns.",
      .variant = COLUMNS, .rule = &slice_rule},
     {"pick", DT_FUNCTION_AND_METHOD, pick, "(self: Array, labels: Array): Matrix",
-     .help = "A row with entry labels[j] of each column j, or 0 where the label is 0.", .rule = &pick_rule},
+     .help = "A row with entry labels[j] of each column j, or 0 where the label is 0.",
+     .rule = &pick_rule},
     {"find", DT_FUNCTION_AND_METHOD, find, "(self: Array): Matrix",
-     .help = "A row of the indices, counted down the columns, of the entries that are not zero.", .rule = &dt_plain_rule},
+     .help = "A row of the indices, counted down the columns, of the entries that are not zero.",
+     .rule = &dt_plain_rule},
     {"totable", DT_MATRIX, totable, "(self): number[][]", .help = "A table of rows."},
     {"tolist", DT_MATRIX, tolist, "(self): any[]",
      .help = "A flat table of the entries, column after column."},

@@ -97,8 +97,10 @@ static void pull_multiply(dt_call *call, const dt_pull *pull) {
   }
   for (int side = 1; side <= 2; side++) {
     const dt_matrix *into = dt_gradient_of(call, pull, side);
-    const dt_factor other = {dt_shape_argument(call, 3 - side, "each operand"), dt_test_sparse(call->lua, 3 - side)};
-    if (into) dt_check(call, dt_pull_product(call->context, side == 2, &other, pull->seeds[0], into));
+    const dt_factor other = {dt_shape_argument(call, 3 - side, "each operand"),
+                             dt_test_sparse(call->lua, 3 - side)};
+    if (into)
+      dt_check(call, dt_pull_product(call->context, side == 2, &other, pull->seeds[0], into));
   }
 }
 
@@ -107,28 +109,34 @@ static void pull_solve(dt_call *call, const dt_pull *pull) {
   const dt_matrix a = dt_matrix_argument(call, 1, "A");
   if (a.rows != a.cols) dt_raise(call, "it has a derivative only where A is square");
   const dt_matrix *into_a = dt_gradient_of(call, pull, 1), *into_b = dt_gradient_of(call, pull, 2);
-  dt_check(call, dt_pull_solve(call->context, &a, dt_test_matrix(call->lua, pull->results), pull->seeds[0], into_a, into_b));
+  dt_check(call, dt_pull_solve(call->context, &a, dt_test_matrix(call->lua, pull->results),
+                               pull->seeds[0], into_a, into_b));
 }
 
 static void pull_trace(dt_call *call, const dt_pull *pull) {
   const dt_matrix *into = dt_gradient_of(call, pull, 1);
-  for (int64_t k = 0; k < dt_count(into); k += into->rows + 1) dt_put(into, k, dt_get(into, k) + dt_get(pull->seeds[0], 0));
+  for (int64_t k = 0; k < dt_count(into); k += into->rows + 1)
+    dt_put(into, k, dt_get(into, k) + dt_get(pull->seeds[0], 0));
 }
 
 static void pull_normalise(dt_call *call, const dt_pull *pull) {
   const dt_matrix x = dt_matrix_argument(call, 1, "the matrix");
-  dt_check(call, dt_pull_normalise(call->context, &x, pull->seeds[0], dt_gradient_of(call, pull, 1)));
+  dt_check(call,
+           dt_pull_normalise(call->context, &x, pull->seeds[0], dt_gradient_of(call, pull, 1)));
 }
 
 static const dt_rule multiply_rule = {pull_multiply, 3, 1}, solve_rule = {pull_solve, 3, 1},
-  trace_rule = {pull_trace, 1, 1}, normalise_rule = {pull_normalise, 1, 1};
+                     trace_rule = {pull_trace, 1, 1}, normalise_rule = {pull_normalise, 1, 1};
 
 static const dt_operation operations[] = {
     {"__mul", DT_MATRIX, multiply, "mul: Matrix",
-     "The matrix product, which is dense; or a matrix scaled by a number.", .symbol = "A * B", .rule = &multiply_rule},
+     "The matrix product, which is dense; or a matrix scaled by a number.", .symbol = "A * B",
+     .rule = &multiply_rule},
     {"solve", DT_FUNCTION_AND_METHOD, solve, "(self: Array, B: Array): Matrix",
-     .help = "X with A * X = B. If A is not square, the least-squares solution of least norm.", .rule = &solve_rule},
-    {"inv", DT_FUNCTION_AND_METHOD, inverse, "(self: Array): Matrix", .help = "The inverse.", .rule = &solve_rule},
+     .help = "X with A * X = B. If A is not square, the least-squares solution of least norm.",
+     .rule = &solve_rule},
+    {"inv", DT_FUNCTION_AND_METHOD, inverse, "(self: Array): Matrix", .help = "The inverse.",
+     .rule = &solve_rule},
     {"trace", DT_FUNCTION_AND_METHOD, trace, "(self: Array): number",
      .help = "The sum of the diagonal.", .rule = &trace_rule},
     {"svd", DT_FUNCTION_AND_METHOD, svd, "(self: Array): Matrix, Matrix, Matrix",

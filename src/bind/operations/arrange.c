@@ -119,7 +119,8 @@ static int diagonal(dt_call *call) {
 }
 
 static void pull_transpose(dt_call *call, const dt_pull *pull) {
-  const dt_matrix *seed = pull->seeds[0], turned = dt_push_matrix(call, seed->type, seed->cols, seed->rows);
+  const dt_matrix *seed = pull->seeds[0],
+                  turned = dt_push_matrix(call, seed->type, seed->cols, seed->rows);
   dt_check(call, dt_transpose(call->context, seed, &turned));
   dt_check(call, dt_pull_copy(call->context, &turned, 1, dt_gradient_of(call, pull, 1)));
 }
@@ -127,12 +128,15 @@ static void pull_transpose(dt_call *call, const dt_pull *pull) {
 static void pull_concatenation(dt_call *call, const dt_pull *pull) {
   const bool stacked = call->operation->variant == STACKED;
   for (int k = 1, first = 0; k <= pull->arguments; k++) {
-    const dt_matrix shape = dt_shape_argument(call, k, "each part"), *into = dt_gradient_of(call, pull, k);
-    const dt_selection rows = dt_span(stacked ? first : 0, shape.rows), cols = dt_span(stacked ? 0 : first, shape.cols);
+    const dt_matrix shape = dt_shape_argument(call, k, "each part"),
+                    *into = dt_gradient_of(call, pull, k);
+    const dt_selection rows = dt_span(stacked ? first : 0, shape.rows),
+                       cols = dt_span(stacked ? 0 : first, shape.cols);
     first += (int)(stacked ? shape.rows : shape.cols);
     if (!into) continue;
     dt_matrix part;
-    dt_check(call, dt_matrix_new(call->context, pull->seeds[0]->type, shape.rows, shape.cols, &part));
+    dt_check(call,
+             dt_matrix_new(call->context, pull->seeds[0]->type, shape.rows, shape.cols, &part));
     dt_check(call, dt_gather(call->context, pull->seeds[0], &rows, &cols, &part));
     dt_check(call, dt_pull_copy(call->context, &part, 1, into));
   }
@@ -148,25 +152,34 @@ static void pull_diagonal(dt_call *call, const dt_pull *pull) {
 }
 
 static const dt_rule transpose_rule = {pull_transpose, 1, 1},
-   concatenation_rule = {pull_concatenation, -1, 1}, diagonal_rule = {pull_diagonal, 1, 1};
+                     concatenation_rule = {pull_concatenation, -1, 1},
+                     diagonal_rule = {pull_diagonal, 1, 1};
 
 #define PARTS "(...: Operand|Operand[]): Matrix"
 
 static const dt_operation operations[] = {
-    {"t", DT_MATRIX, transpose, "(self): Matrix", .help = "The transpose.", .rule = &transpose_rule},
+    {"t", DT_MATRIX, transpose, "(self): Matrix", .help = "The transpose.",
+     .rule = &transpose_rule},
     {"astype", DT_MATRIX, astype, "(self, dtype: string): Matrix",
-     .help = "A copy as \"f32\", \"f64\" or \"i32\"; the last cuts off fractions.", .rule = &dt_copy_rule},
+     .help = "A copy as \"f32\", \"f64\" or \"i32\"; the last cuts off fractions.",
+     .rule = &dt_copy_rule},
     {"copy", DT_MATRIX, copy, "(self): Matrix", .help = "A dense copy.", .rule = &dt_copy_rule},
-    {"dense", DT_SPARSE, copy, "(self): Matrix", .help = "The same entries as a Matrix.", .rule = &dt_copy_rule},
-    {"atoms", DT_DICTIONARY, copy, "(self): Matrix", .help = "A copy of the atoms, as columns.", .rule = &dt_copy_rule},
+    {"dense", DT_SPARSE, copy, "(self): Matrix", .help = "The same entries as a Matrix.",
+     .rule = &dt_copy_rule},
+    {"atoms", DT_DICTIONARY, copy, "(self): Matrix", .help = "A copy of the atoms, as columns.",
+     .rule = &dt_copy_rule},
     {"reshape", DT_MATRIX, reshape, "(self, rows: integer, cols: integer): Matrix",
-     .help = "The same entries, column after column, in another shape. One side may be -1.", .rule = &dt_copy_rule},
+     .help = "The same entries, column after column, in another shape. One side may be -1.",
+     .rule = &dt_copy_rule},
     {"hcat", DT_LIBRARY, concatenate, PARTS,
-     "Joins matrices side by side. They may come in one table.", .variant = SIDE_BY_SIDE, .rule = &concatenation_rule},
+     "Joins matrices side by side. They may come in one table.", .variant = SIDE_BY_SIDE,
+     .rule = &concatenation_rule},
     {"vcat", DT_LIBRARY, concatenate, PARTS,
-     "Joins matrices one below another. They may come in one table.", .variant = STACKED, .rule = &concatenation_rule},
+     "Joins matrices one below another. They may come in one table.", .variant = STACKED,
+     .rule = &concatenation_rule},
     {"diag", DT_FUNCTION_AND_METHOD, diagonal, "(self: Array): Matrix",
-     .help = "The diagonal of a matrix, as a row; or the diagonal matrix of a row or column.", .rule = &diagonal_rule},
+     .help = "The diagonal of a matrix, as a row; or the diagonal matrix of a row or column.",
+     .rule = &diagonal_rule},
     {0}};
 
 const dt_topic dt_arrange_topic = {"Rearranging", operations};

@@ -44,7 +44,8 @@ static int end_coding(dt_call *call, const coding *job) {
   dt_push_sparse(call, &job->codes);
   lua_pushvalue(call->lua, 4);
   lua_newtable(call->lua);
-  dt_set_number(call, "mean_atoms", (double)dt_sparse_count(&job->codes) / (double)dt_max(job->codes.cols, 1));
+  dt_set_number(call, "mean_atoms",
+                (double)dt_sparse_count(&job->codes) / (double)dt_max(job->codes.cols, 1));
   return 3;
 }
 
@@ -54,7 +55,8 @@ static int omp(dt_call *call) {
   const int64_t usual = error < 0 ? dt_max(1, job.signals.rows / 10) : INT64_MAX;
   const dt_omp_options options = {dt_integer_option(call, "sparsity", usual), error < 0 ? 0 : error,
                                   dt_option_is(call, "selection", "order_recursive")};
-  dt_check(call, dt_omp(call->context, &job.dictionary, &job.signals, &options, &job.codes, &job.costs));
+  dt_check(call,
+           dt_omp(call->context, &job.dictionary, &job.signals, &options, &job.codes, &job.costs));
   return end_coding(call, &job);
 }
 
@@ -89,7 +91,8 @@ static int lasso(dt_call *call) {
     options.start = &start;
   }
   dt_lasso_report report;
-  dt_check(call, dt_lasso(call->context, &job.dictionary, &job.signals, &options, &job.codes, &job.costs, &report));
+  dt_check(call, dt_lasso(call->context, &job.dictionary, &job.signals, &options, &job.codes,
+                          &job.costs, &report));
   if (report.unconverged > 0) {
     dt_warn(call, "%" PRId64 " of %" PRId64 " codes did not converge; the worst violation is %.2g",
             report.unconverged, job.signals.cols, report.violation);
@@ -108,8 +111,11 @@ static void pull_coder(dt_call *call, const dt_pull *pull) {
   dt_fit fit = {.codes = *dt_test_sparse(call->lua, pull->results)};
   dt_check(call, dt_as_type(call->context, &atoms, fit.codes.type, &fit.atoms));
   dt_check(call, dt_as_type(call->context, &signals, fit.codes.type, &fit.signals));
-  const dt_coder_seeds seeds = {pull->seeds[0], pull->seeds[1], call->operation->body == omp ? 2 : 1, dt_number_option(call, "ridge", 0)};
-  const dt_matrix *into_atoms = dt_gradient_of(call, pull, 1), *into_signals = dt_gradient_of(call, pull, 2);
+  const dt_coder_seeds seeds = {pull->seeds[0], pull->seeds[1],
+                                call->operation->body == omp ? 2 : 1,
+                                dt_number_option(call, "ridge", 0)};
+  const dt_matrix *into_atoms = dt_gradient_of(call, pull, 1),
+                  *into_signals = dt_gradient_of(call, pull, 2);
   dt_check(call, dt_pull_coder(call->context, &fit, &seeds, into_atoms, into_signals));
 }
 
@@ -120,7 +126,9 @@ static int neighbours(dt_call *call) {
   const dt_matrix queries = dt_matrix_argument(call, 2, "the queries");
   const int64_t count = dt_integer_argument(call, 3, "the count", 1);
   if (points.rows != queries.rows || count > points.cols) {
-    dt_raise(call, "cannot find %" PRId64 " among points that are " DT_SHAPE " for queries that are " DT_SHAPE,
+    dt_raise(call,
+             "cannot find %" PRId64 " among points that are " DT_SHAPE
+             " for queries that are " DT_SHAPE,
              count, DT_SHAPE_OF(&points), DT_SHAPE_OF(&queries));
   }
   dt_check(call, dt_check_finite(call->context, &points, "the points"));
@@ -135,17 +143,25 @@ static int neighbours(dt_call *call) {
 static const dt_operation operations[] = {
     {"dictionary", DT_LIBRARY, dictionary, "(atoms: Array): Dictionary",
      .help = "An immutable dictionary of the columns of a matrix, which may have any norm. It "
-             "keeps their Gram matrix, so coding with it again and again is faster.", .rule = &dt_copy_rule},
+             "keeps their Gram matrix, so coding with it again and again is faster.",
+     .rule = &dt_copy_rule},
     {"omp", DT_LIBRARY, omp, CODER,
      "Orthogonal matching pursuit of each column of X. Returns the codes S (atoms x signals), a "
      "row of the errors |x - Ds|^2, and a table with `mean_atoms`.",
      .options = omp_options, .rule = &coder_rule},
     {"lasso", DT_LIBRARY, lasso, CODER,
-     "Minimises |x - Ds|^2 / 2 + lambda |s|_1 for each column of X, by feature-sign search. Returns the codes, a row of those minima, and a table with `mean_atoms`, `converged`, and the worst `violation` of the optimality conditions, relative to a signal's greatest correlation with a unit atom. It warns if a code did not converge.",
+     "Minimises |x - Ds|^2 / 2 + lambda |s|_1 for each column of X, by feature-sign search. "
+     "Returns the codes, a row of those minima, and a table with `mean_atoms`, `converged`, and "
+     "the worst `violation` of the optimality conditions, relative to a signal's greatest "
+     "correlation with a unit atom. It warns if a code did not converge.",
      lasso_options, .variant = FASTEST, .rule = &coder_rule},
-    {"lasso_shoot", DT_LIBRARY, lasso, CODER, "The same as `lasso`, by coordinate descent.", lasso_options, .variant = SHOOTING, .rule = &coder_rule},
-    {"neighbours", DT_LIBRARY, neighbours, "(points: Array, queries: Array, count: integer): Matrix",
-     "For each column of `queries`, a column with the indices of the nearest columns of `points`, the nearest first.", .rule = &dt_plain_rule},
+    {"lasso_shoot", DT_LIBRARY, lasso, CODER, "The same as `lasso`, by coordinate descent.",
+     lasso_options, .variant = SHOOTING, .rule = &coder_rule},
+    {"neighbours", DT_LIBRARY, neighbours,
+     "(points: Array, queries: Array, count: integer): Matrix",
+     "For each column of `queries`, a column with the indices of the nearest columns of `points`, "
+     "the nearest first.",
+     .rule = &dt_plain_rule},
     {0}};
 
 const dt_topic dt_coding_topic = {"Coding", operations};

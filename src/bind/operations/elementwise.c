@@ -122,14 +122,17 @@ static int where(dt_call *call) {
 
 static void pull_unary(dt_call *call, const dt_pull *pull) {
   const dt_matrix x = dt_matrix_argument(call, 1, "the operand");
-  dt_check(call, dt_pull_unary(call->context, call->operation->variant, &x, pull->seeds[0], dt_gradient_of(call, pull, 1)));
+  dt_check(call, dt_pull_unary(call->context, call->operation->variant, &x, pull->seeds[0],
+                               dt_gradient_of(call, pull, 1)));
 }
 
 void dt_pull_back_binary(dt_call *call, const dt_pull *pull, dt_binary function) {
   const dt_matrix a = operand(call, 1, 2), b = operand(call, 2, 1);
   for (int side = 1; side <= 2; side++) {
     const dt_matrix *into = dt_gradient_of(call, pull, side);
-    if (into) dt_check(call, dt_pull_binary(call->context, function, side == 2, &a, &b, pull->seeds[0], into));
+    if (into)
+      dt_check(call,
+               dt_pull_binary(call->context, function, side == 2, &a, &b, pull->seeds[0], into));
   }
 }
 
@@ -142,14 +145,16 @@ static void pull_clip(dt_call *call, const dt_pull *pull) {
   const dt_matrix result = dt_matrix_argument(call, pull->results, "the result");
   const dt_matrix kept = dt_push_matrix(call, DT_I32, x.rows, x.cols);
   dt_check(call, dt_combine(call->context, DT_EQUAL, &x, &result, &kept));
-  dt_check(call, dt_pull_where(call->context, &kept, true, pull->seeds[0], dt_gradient_of(call, pull, 1)));
+  dt_check(call, dt_pull_where(call->context, &kept, true, pull->seeds[0],
+                               dt_gradient_of(call, pull, 1)));
 }
 
 static void pull_where(dt_call *call, const dt_pull *pull) {
   const dt_matrix condition = dt_matrix_argument(call, 1, "the condition");
   for (int side = 2; side <= 3; side++) {
     const dt_matrix *into = dt_gradient_of(call, pull, side);
-    if (into) dt_check(call, dt_pull_where(call->context, &condition, side == 2, pull->seeds[0], into));
+    if (into)
+      dt_check(call, dt_pull_where(call->context, &condition, side == 2, pull->seeds[0], into));
   }
 }
 
@@ -157,18 +162,28 @@ static void pull_where(dt_call *call, const dt_pull *pull) {
 static const dt_rule unary_rule = {pull_unary, 3, 1}, binary_rule = {pull_binary, 3, 1},
                      clip_rule = {pull_clip, 1, 1}, where_rule = {pull_where, 6, 1};
 
-#define UNARY(name, function, derivative, text) \
-  { name, DT_FUNCTION_AND_METHOD, unary, "(self: Operand): Matrix", text, .variant = (function), .rule = (derivative) }
-#define BINARY(name, function, derivative, text) \
-  { name, DT_FUNCTION_AND_METHOD, binary, "(self: Operand, other: Operand): Matrix", text, .variant = (function), .rule = (derivative) }
-#define OPERATOR(name, body, function, derivative, written, text) \
-  { "__" name, DT_MATRIX, body, name ": Matrix", text, .variant = (function), .symbol = (written), .rule = (derivative) }
+#define UNARY(name, function, derivative, text)                                                    \
+  {                                                                                                \
+    name, DT_FUNCTION_AND_METHOD, unary, "(self: Operand): Matrix", text, .variant = (function),   \
+                                                                          .rule = (derivative)     \
+  }
+#define BINARY(name, function, derivative, text)                                                   \
+  {                                                                                                \
+    name, DT_FUNCTION_AND_METHOD, binary, "(self: Operand, other: Operand): Matrix", text,         \
+        .variant = (function), .rule = (derivative)                                                \
+  }
+#define OPERATOR(name, body, function, derivative, written, text)                                  \
+  {                                                                                                \
+    "__" name, DT_MATRIX, body, name ": Matrix", text, .variant = (function), .symbol = (written), \
+                                                       .rule = (derivative)                        \
+  }
 
 static const dt_operation operations[] = {
     OPERATOR("add", binary, DT_ADD, &binary_rule, "A + B", "The sum."),
     OPERATOR("sub", binary, DT_SUBTRACT, &binary_rule, "A - B", "The difference."),
     OPERATOR("unm", unary, DT_NEGATE, &unary_rule, "-A", "The negative."),
-    OPERATOR("div", divide, DT_DIVIDE, &binary_rule, "A / B", "The quotient, where one side is a number."),
+    OPERATOR("div", divide, DT_DIVIDE, &binary_rule, "A / B",
+             "The quotient, where one side is a number."),
     OPERATOR("mod", binary, DT_MODULO, NULL, "A % B", "The remainder, with the sign of B."),
     OPERATOR("pow", power, DT_POWER, &binary_rule, "A ^ B", "The power, where A is a number."),
     OPERATOR("band", binary, DT_AND, &dt_plain_rule, "A & B", "A mask of where neither is zero."),
@@ -186,15 +201,18 @@ static const dt_operation operations[] = {
     BINARY("lt", DT_LESS, &dt_plain_rule, "A mask of where the first is less."),
     BINARY("le", DT_LESS_EQUAL, &dt_plain_rule, "A mask of where the first is less or equal."),
     BINARY("gt", DT_GREATER, &dt_plain_rule, "A mask of where the first is greater."),
-    BINARY("ge", DT_GREATER_EQUAL, &dt_plain_rule, "A mask of where the first is greater or equal."),
+    BINARY("ge", DT_GREATER_EQUAL, &dt_plain_rule,
+           "A mask of where the first is greater or equal."),
     UNARY("isnan", DT_IS_NAN, &dt_plain_rule, "A mask of the entries that are NaN."),
-    UNARY("isfinite", DT_IS_FINITE, &dt_plain_rule, "A mask of the entries that are neither NaN nor infinite."),
+    UNARY("isfinite", DT_IS_FINITE, &dt_plain_rule,
+          "A mask of the entries that are neither NaN nor infinite."),
     UNARY("abs", DT_ABS, &unary_rule, "Absolute values."),
     UNARY("hinge", DT_HINGE, &unary_rule, "max(0, x) for each entry."),
     UNARY("sign", DT_SIGN, NULL, "-1, 0 or 1 for each entry."),
     UNARY("floor", DT_FLOOR, NULL, "Rounds down."),
     UNARY("ceil", DT_CEIL, NULL, "Rounds up."),
-    UNARY("round", DT_ROUND, NULL, "Rounds to the nearest whole number, and halves away from zero."),
+    UNARY("round", DT_ROUND, NULL,
+          "Rounds to the nearest whole number, and halves away from zero."),
     UNARY("sqrt", DT_SQRT, &unary_rule, "Square roots."),
     UNARY("exp", DT_EXP, &unary_rule, "Exponentials."),
     UNARY("log", DT_LOG, &unary_rule, "Natural logarithms."),
@@ -205,7 +223,8 @@ static const dt_operation operations[] = {
      "(self: Operand, least: number, greatest: number): Matrix",
      .help = "Moves each entry into a range.", .rule = &clip_rule},
     {"where", DT_LIBRARY, where, "(condition: Array, yes: Operand, no: Operand): Matrix",
-     .help = "Entries of `yes` where the condition is not zero, and of `no` elsewhere.", .rule = &where_rule},
+     .help = "Entries of `yes` where the condition is not zero, and of `no` elsewhere.",
+     .rule = &where_rule},
     {0}};
 
 const dt_topic dt_elementwise_topic = {"Entry by entry", operations};

@@ -45,7 +45,8 @@ static double evaluate(void *instance, const double *x, double *gradient, int co
 static int count_iteration(void *instance, const double *x, const double *gradient, double value,
                            double x_norm, double gradient_norm, double step, int count,
                            int iteration, int evaluations) {
-  (void)x, (void)gradient, (void)value, (void)x_norm, (void)gradient_norm, (void)step, (void)count, (void)evaluations;
+  (void)x, (void)gradient, (void)value, (void)x_norm, (void)gradient_norm, (void)step, (void)count,
+      (void)evaluations;
   search *state = instance;
   state->iterations = iteration;
   return state->failed;
@@ -61,7 +62,8 @@ static int run_lbfgs(dt_call *call) {
   settings.m = (int)dt_min(dt_integer_argument(call, 5, "memory", 1), 1000);
   const dt_matrix x = dt_push_copy(call, &start, DT_F64);
   search state = {.call = call, .count = (int)dt_count(&x)};
-  const int outcome = lbfgs(state.count, x.data, NULL, evaluate, count_iteration, &state, &settings);
+  const int outcome =
+      lbfgs(state.count, x.data, NULL, evaluate, count_iteration, &state, &settings);
   if (state.failed) return lua_error(call->lua);
   if (outcome == LBFGSERR_OUTOFMEMORY) dt_raise(call, "not enough memory");
   lua_pushinteger(call->lua, state.iterations);
@@ -71,8 +73,10 @@ static int run_lbfgs(dt_call *call) {
 
 static const dt_operation operations[] = {
     {"run_lbfgs", DT_INTERNAL, run_lbfgs,
-     "(f: function, x: Matrix, iterations: integer, tolerance: number, memory: integer): Matrix, integer, boolean",
-     .help = "`f` maps a column to its value and gradient. Returns x, the iterations, and whether it converged."},
+     "(f: function, x: Matrix, iterations: integer, tolerance: number, memory: integer): Matrix, "
+     "integer, boolean",
+     .help = "`f` maps a column to its value and gradient. Returns x, the iterations, and whether "
+             "it converged."},
     {0}};
 
 const dt_topic dt_minimise_topic = {"Optimisers", operations};

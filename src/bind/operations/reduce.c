@@ -78,23 +78,31 @@ static void pull_reduction(dt_call *call, const dt_pull *pull) {
   const dt_matrix x = dt_matrix_argument(call, 1, "the matrix");
   const dt_matrix result = dt_matrix_argument(call, pull->results, "the result");
   const dt_axis axis = dt_axis_argument(call, 2);
-  dt_check(call, dt_pull_reduction(call->context, call->operation->variant, &x, axis, &result, pull->seeds[0], dt_gradient_of(call, pull, 1)));
+  dt_check(call, dt_pull_reduction(call->context, call->operation->variant, &x, axis, &result,
+                                   pull->seeds[0], dt_gradient_of(call, pull, 1)));
 }
 
 static void pull_cumsum(dt_call *call, const dt_pull *pull) {
   const dt_axis axis = dt_axis_argument(call, 2);
-  dt_check(call, dt_pull_cumulative_sum(call->context, axis, pull->seeds[0], dt_gradient_of(call, pull, 1)));
+  dt_check(call, dt_pull_cumulative_sum(call->context, axis, pull->seeds[0],
+                                        dt_gradient_of(call, pull, 1)));
 }
 
 static void pull_sort(dt_call *call, const dt_pull *pull) {
   const dt_axis axis = dt_axis_argument(call, 2);
-  dt_pull_sort(dt_test_matrix(call->lua, pull->results + 1), axis, pull->seeds[0], dt_gradient_of(call, pull, 1));
+  dt_pull_sort(dt_test_matrix(call->lua, pull->results + 1), axis, pull->seeds[0],
+               dt_gradient_of(call, pull, 1));
 }
 
-static const dt_rule reduction_rule = {pull_reduction, 1, 1}, cumsum_rule = {pull_cumsum, 1, 1}, sort_rule = {pull_sort, 1, 1};
+static const dt_rule reduction_rule = {pull_reduction, 1, 1}, cumsum_rule = {pull_cumsum, 1, 1},
+                     sort_rule = {pull_sort, 1, 1};
 
-#define REDUCTION(name, reduction, whole, text) \
-  { name, DT_FUNCTION_AND_METHOD, reduce, "(self: Array): " whole "\n(self: Array, axis: Axis): Matrix", text, along, .variant = (reduction), .rule = (reduction) <= DT_MAX ? &reduction_rule : &dt_plain_rule }
+#define REDUCTION(name, reduction, whole, text)                                                    \
+  {                                                                                                \
+    name, DT_FUNCTION_AND_METHOD, reduce,                                                          \
+        "(self: Array): " whole "\n(self: Array, axis: Axis): Matrix", text, along,                \
+        .variant = (reduction), .rule = (reduction) <= DT_MAX ? &reduction_rule : &dt_plain_rule   \
+  }
 
 static const dt_operation operations[] = {
     REDUCTION("sum", DT_SUM, "number", "The sum."),
