@@ -9,12 +9,12 @@ export PYTHONPATH := $(abspath tests/tools)
 
 BUILD_PACKAGES := build-essential pkg-config liblua5.4-dev libreadline-dev lua-argparse lua-dkjson \
 	lua-filesystem-dev libopenblas-openmp-dev liblapacke-dev libstb-dev libexif-dev libpng-dev \
-	libzip-dev libcsv-dev liblbfgs-dev
+	libzip-dev libcsv-dev liblbfgs-dev libtiff-dev libmaxflow-dev
 TEST_PACKAGES := libcmocka-dev lua-busted libvlfeat-dev python3-pytest python3-pexpect \
-	python3-numpy python3-scipy python3-sklearn python3-skimage python3-pil
+	python3-numpy python3-scipy python3-sklearn python3-skimage python3-pil python3-tifffile
 CHECK_PACKAGES := clang-format clang-tidy libomp-dev lua-check black flake8 shellcheck
 
-C_FILES = $(shell find src tests -name '*.[ch]')
+C_FILES = $(shell find src tests -name '*.[ch]' -o -name '*.cpp')
 COMPILE = $(MAKE) --no-print-directory -s -j$(JOBS) -f src/build.mk BUILD=$(BUILD)
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 PYTHON_STYLE := --quiet --line-length 100
@@ -84,6 +84,8 @@ check: all ## check formatting, lint, types, and that the reference is current
 	$(TOOLS)/luals/bin/lua-language-server --check . --checklevel Warning --logpath build/luals
 	@flags=$$($(COMPILE) language); printf '%s\n' $(filter %.c,$(C_FILES)) | \
 		xargs -P $(JOBS) -I FILE clang-tidy --quiet FILE -- $$flags -fno-caret-diagnostics
+	clang-tidy --quiet $(filter %.cpp,$(C_FILES)) -- -Isrc \
+		$$(pkg-config --cflags maxflow | sed 's/-I/-isystem /')
 
 format: ## format every source file
 	@clang-format -i $(C_FILES)

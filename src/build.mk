@@ -1,7 +1,8 @@
 # Compiles and links. The Makefile at the top runs this in parallel, once the packages are there.
 BUILD ?= build
 CFLAGS ?= -O2 -g
-LIBRARIES := lua5.4 lua5.4-filesystem stb libzip libexif libpng readline lapacke liblbfgs
+LIBRARIES := lua5.4 lua5.4-filesystem stb libzip libexif libpng readline lapacke liblbfgs \
+	libtiff-4 maxflow
 
 # Debian prefers another build of OpenBLAS, which is not safe inside OpenMP threads.
 ARCH := $(shell $(CC) -print-multiarch)
@@ -16,7 +17,7 @@ COMPILE = $(CC) $(LANGUAGE) -fno-math-errno -fno-trapping-math -fvect-cost-model
 	$(CFLAGS) $(WERROR) -MMD -MP
 LINK = $(CC) -fopenmp $(CFLAGS) $(LDFLAGS)
 LDLIBS := -L$(BLAS_LIB) -Wl,--disable-new-dtags,-rpath,$(BLAS_LIB) -lopenblas \
-	$(shell pkg-config --libs $(LIBRARIES)) -lcsv -lm
+	$(shell pkg-config --libs $(LIBRARIES)) -lcsv -lstdc++ -lm
 
 SETS := portable $(if $(findstring x86_64,$(ARCH)),avx2 avx512)
 FLAGS_avx2 := -mavx2 -mfma
@@ -29,7 +30,7 @@ KERNELS_f64 := $(filter-out %/gradients.c,$(KERNELS_f32))
 HOST := $(wildcard src/bind/*.c src/bind/*/*.c src/shell/*.c)
 CORE := $(filter-out $(HOST) $(KERNELS_f32),$(wildcard src/*/*.c))
 HOST_OBJECTS := $(HOST:%.c=$(BUILD)/%.o)
-CORE_OBJECTS := $(CORE:%.c=$(BUILD)/%.o)
+CORE_OBJECTS := $(CORE:%.c=$(BUILD)/%.o) $(BUILD)/src/field/min_cut.o
 
 define kernel_rule
 CORE_OBJECTS += $(KERNELS_$2:%.c=$(BUILD)/%.$1_$2.o)
@@ -52,6 +53,10 @@ $(BUILD)/unit: $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c)) $(CORE_OB
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
+
+$(BUILD)/%.o: %.cpp
+	@mkdir -p $(@D)
+	$(CXX) -Wall -Wextra $(INCLUDES) $(CFLAGS) $(WERROR) -MMD -MP -c $< -o $@
 
 EMBEDDED := $(sort $(shell find lua -name '*.lua' -o -name '*.png')) \
 	$(LUA_SHARE)/argparse.lua $(LUA_SHARE)/dkjson.lua

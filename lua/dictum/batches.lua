@@ -7,6 +7,7 @@ local native = require "dictum.native"
 local options = require "dictum.options"
 local progress = require "dictum.progress"
 local text = require "dictum.text"
+local windows = require "dictum.windows"
 
 local CACHE_BYTES = 384 << 20
 
@@ -16,7 +17,8 @@ local CACHE_BYTES = 384 << 20
 ---@field package data Dataset
 ---@field package indices integer[]
 ---@field settings table<string, any> the recipe's options
----@field package cache table<Item, Batch>|{bytes: integer}
+---@field extractor Extractor
+---@field package cache {bytes: integer, batches: table<Item, Batch>, scenes: table<Item, table>, last: table?}
 ---@field package balanced? Batch
 ---@operator len: integer
 local Batches = { __name = "Batches" }
@@ -49,7 +51,8 @@ function batches.new(data, settings, like)
     data = data,
     indices = native.range(1, #data):tolist(),
     settings = settings,
-    cache = like and like.cache or { bytes = 0 },
+    extractor = like and like.extractor or features.fit(data, settings),
+    cache = like and like.cache or { bytes = 0, batches = {}, scenes = {} },
   }, Batches)
 end
 
@@ -80,19 +83,43 @@ function Batches:__len()
 end
 
 ---The label of each point. A class so small that it falls between the points takes the nearest.
----@param data Dataset
+---@param self Batches
 ---@param index integer
+---@param mask Matrix
 ---@param grid Grid
 ---@return Matrix
-local function point_labels(data, index, grid)
-  local mask = data:labels(index)
-  local labels = native.grid_labels(mask, grid)
-  for label, pixels in ipairs(images.counts(data, index)) do
-    if pixels > 0 and not labels:eq(label):any() then
-      labels:set(native.grid_labels(mask:eq(label), grid):gt(0), label)
+local function point_labels(self, index, mask, grid)
+  local labels, counts = native.grid_labels(mask, grid), images.counts(self.data, index)
+  for class, label in ipairs(self.present) do
+    if counts[label] > 0 and not labels:eq(class):any() then
+      labels:set(native.grid_labels(mask:eq(class), grid):gt(0), class)
     end
   end
   return labels
+end
+
+---@param self Batches
+---@param index integer
+---@return Scene
+---@return Matrix mask with the recipe's labels
+local function read(self, index)
+  local mask = self.data:labels(index)
+  if #self.present < #self.data.classes then
+    local renumbered = native.zeros(1, #self.data.classes + 1, { dtype = "i32" })
+    renumbered:set(native.matrix(self.present) + 1, native.range(1, #self.present))
+    mask = native.relabel(mask, native.range(0, #self.data.classes), renumbered)
+  end
+  return features.scene(self.extractor, self.data:image(index)), mask
+end
+
+---@param cache table
+---@param shelf table
+---@param item Item
+---@param value table
+---@param bytes integer
+local function keep(cache, shelf, item, value, bytes)
+  if cache.bytes + bytes > CACHE_BYTES then return end
+  shelf[item], cache.bytes = value, cache.bytes + bytes
 end
 
 ---The `signals`, `labels` and `grid` of one image.
@@ -100,19 +127,71 @@ end
 ---@return Batch
 function Batches:batch(position)
   local index = self.indices[position]
-  local item = self.data.items[index]
+  local item, cache = self.data.items[index], self.cache
   if not item then text.fail("batch: the position must be from 1 to %d", #self) end
-  if self.cache[item] then return self.cache[item] end
-  local batch = features.extract(self.data:image(index), self.settings, self.settings.step)
-  local renumbered = native.zeros(1, #self.data.classes + 1, { dtype = "i32" })
-  renumbered:set(native.matrix(self.present) + 1, native.range(1, #self.present))
-  local labels = point_labels(self.data, index, batch.grid)
-  batch.labels = renumbered(labels + 1)
-  local bytes = self.cache.bytes + 4 * #batch.signals
-  if bytes <= CACHE_BYTES then
-    self.cache[item], self.cache.bytes = batch, bytes
-  end
+  if cache.batches[item] then return cache.batches[item] end
+  local scene, mask = read(self, index)
+  local batch = features.extract(self.extractor, scene, native.grid(scene.image, { step = self.settings.step }))
+  batch.labels, batch.image = point_labels(self, index, mask, batch.grid), nil
+  keep(cache, cache.batches, item, batch, 4 * #batch.signals)
   return batch
+end
+
+---The weight of each label from 0: a class's share to the power of `-balance`, with a mean of 1.
+---@param self Batches
+---@return Matrix
+local function class_weights(self)
+  local counts, sizes = count_pixels(self.data, self.indices), {}
+  for class, label in ipairs(self.present) do
+    sizes[class] = math.max(1, counts[label])
+  end
+  local shares = native.matrix(sizes) / native.sum(sizes)
+  local weights = shares:pow(-(self.settings.balance or 0))
+  return native.hcat({ 0 }, weights / weights:mul(shares):sum()):astype "f32"
+end
+
+---@param self Batches
+---@param index integer
+---@return {scene: Scene, mask: Matrix}
+local function decoded(self, index)
+  local item, cache = self.data.items[index], self.cache
+  local found = cache.scenes[item] or cache.last and cache.last.item == item and cache.last
+  if found then return found end
+  local scene, mask = read(self, index)
+  cache.last = { scene = scene, mask = mask, item = item }
+  keep(cache, cache.scenes, item, cache.last, 4 * #mask * (1 + select(3, scene.image:shape())))
+  return cache.last
+end
+
+---Iterates over random windows of the images, each a batch with its `grid`, `image`, `mask` and
+---`weights`. Each `round` has its own. It follows the recipe's options `windows`, `jitter`, `flip`
+---and `balance`, if it has them.
+---@param round integer
+---@return fun(): Batch?
+function Batches:windows(round)
+  local settings, areas = options.check(windows.options, options.pick(windows.options, self.settings)), {}
+  for position, index in ipairs(self.indices) do
+    areas[position] = self.data.items[index].area
+  end
+  -- Windows never repeat, so the room goes to decoded images in place of features.
+  if next(self.cache.batches) and not next(self.cache.scenes) then self.cache.batches, self.cache.bytes = {}, 0 end
+  local step, weights, taken = self.settings.step, class_weights(self), 0
+  local seed = (self.settings.seed * 1009 + options.accept("windows: the round", "integer", round)) * 1000003
+  local plan = windows.plan(areas, step, settings.windows, seed)
+  return function()
+    while plan[taken + 1] do
+      taken = taken + 1
+      local index = self.indices[plan[taken].position]
+      local whole = decoded(self, index)
+      local scene, mask = windows.cut(whole.scene, whole.mask, step, settings, plan[taken].seed)
+      local grid = native.grid(scene.image, { step = step })
+      local labels = point_labels(self, index, mask, grid)
+      if labels:any() then
+        return options.merge(features.extract(self.extractor, scene, grid), { labels = labels, mask = mask, weights = weights(labels + 1) / labels:nnz() })
+      end
+    end
+    return nil
+  end
 end
 
 ---Draws about `quota` signals of each class; an image gives its share of the class's pixels.

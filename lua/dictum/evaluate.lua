@@ -1,4 +1,5 @@
 -- Scores a model on labelled images, one image in memory at a time.
+local inference = require "dictum.inference"
 local metrics = require "dictum.metrics"
 local native = require "dictum.native"
 local progress = require "dictum.progress"
@@ -6,26 +7,30 @@ local text = require "dictum.text"
 
 local evaluate = {}
 
----@param model Model
+---@param engine Engine
 ---@param data Dataset with the model's labels
 ---@return Scores
-function evaluate.segmentation(model, data)
-  local classes = #model.classes
-  local confusion, tally = native.zeros(classes, classes), nil
+---@return Matrix confusion
+---@return Matrix? tally for two classes, of the margins of the second
+function evaluate.segmentation(engine, data)
+  local names = engine.content.coding.classes
+  local confusion, tally = native.zeros(#names, #names), nil
   local bar <close> = progress.start("scoring", #data)
   for index = 1, #data do
-    local truth = data:labels(index)
-    local labels, scores = model:predict(data:image(index))
-    confusion = confusion + native.confusion(truth, labels, { classes = classes })
-    if classes == 2 then tally = native.bin_scores(tally, truth, scores:row(2) - scores:row(1)) end
+    local mask = data:labels(index)
+    text.within(data:name(index), inference.each_part, engine, data:image(index), false, function(scores, rows, cols)
+      local truth = mask(rows, cols):reshape(1, -1)
+      confusion = confusion + native.confusion(truth, scores:argmax(1), { classes = #names })
+      if #names == 2 then tally = native.bin_scores(tally, truth, scores:row(2) - scores:row(1)) end
+    end)
     bar:advance()
   end
   local scores = text.within(data.source, metrics.from_confusion, confusion)
   for label, class in ipairs(scores.classes) do
-    class.name = model.classes[label]
+    class.name = names[label]
   end
   if tally and scores.classes[2].count > 0 then scores.eer = native.binned_eer(tally) end
-  return scores
+  return scores, confusion, tally
 end
 
 ---Scores as a table for people.

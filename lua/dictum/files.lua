@@ -29,10 +29,10 @@ end
 
 local readers = { npy = native.read_npy, npz = read_archive }
 local writers = { npy = native.write_npy, npz = write_archive }
-for _, extension in ipairs { "png", "jpg", "jpeg", "bmp", "pgm", "ppm", "pnm", "gif", "tga" } do
+for _, extension in ipairs { "png", "jpg", "jpeg", "bmp", "pgm", "ppm", "pnm", "gif", "tif", "tiff" } do
   readers[extension] = native.read_image
 end
-for _, extension in ipairs { "png", "jpg", "jpeg" } do
+for _, extension in ipairs { "png", "jpg", "jpeg", "tif", "tiff" } do
   writers[extension] = native.write_image
 end
 
@@ -60,7 +60,7 @@ function files.load(path)
   return (handler_for(readers, "load", path)(path))
 end
 
----Writes a Matrix to .npy, a Sparse or a table by name to .npz, or an Image to .png or .jpg. If it
+---Writes a Matrix to .npy, a Sparse or a table by name to .npz, or an Image to .png, .jpg or .tif. If it
 ---fails, an earlier file of that name is left whole.
 ---@param path string
 ---@param value any

@@ -48,6 +48,13 @@ function format.matrix(matrix)
   return title .. "\n" .. text.columns(lines, true)
 end
 
+---@param field CRF
+---@return string
+function format.crf(field)
+  local labels, nodes, edges = field:size()
+  return ("CRF of %s, %s and %s"):format(text.count(labels, "label"), text.count(nodes, "node"), text.count(edges, "edge"))
+end
+
 ---@param traced any
 ---@return string
 function format.traced(traced)

@@ -1,13 +1,14 @@
 -- A trained model: it predicts, scores itself on data, and saves.
 local archive = require "dictum.archive"
+local catalogue = require "dictum.catalogue"
 local dataset = require "dictum.dataset"
 local evaluate = require "dictum.evaluate"
 local features = require "dictum.features"
+local inference = require "dictum.inference"
 local native = require "dictum.native"
 local options = require "dictum.options"
 local predictors = require "dictum.predictors"
 local text = require "dictum.text"
-local threshold = require "dictum.threshold"
 
 ---What a model file holds.
 ---@class ModelContent
@@ -16,6 +17,7 @@ local threshold = require "dictum.threshold"
 ---@field coding Coding
 ---@field present integer[] the labels that had training pixels
 ---@field parameters table<string, any> what `finish` gave
+---@field features table what the extractor recorded
 ---@field threshold? Threshold
 ---@field history table[]
 ---@field stopped? string
@@ -26,81 +28,97 @@ local threshold = require "dictum.threshold"
 ---@field classes string[] the name of each label
 ---@field history table[] what each iteration reported
 ---@field stopped? string why training ended early, if it did
----@field package content ModelContent
 local Model = { __name = "Model" }
 Model.__index = Model
 
 local model = {}
 
+---@type Declarations
+model.options = {
+  with = { type = "any", help = "the .lua file, table or function of a feature or predictor of your own; or a list of them" },
+}
+
+---Users see a model's fields, so its workings are kept apart.
+---@type table<Model, Engine>
+local engines = setmetatable({}, { __mode = "k" })
+
 ---@param content ModelContent
+---@param extractor Extractor
 ---@return Model
-function model.new(content)
-  predictors.find(content.parameters.predictor).check(content.parameters, #content.present)
+function model.new(content, extractor)
+  local predictor = predictors.find(content.parameters.predictor)
+  predictor.check(content.parameters, #content.present)
+  if type(content.parameters.predictor) == "table" then content.parameters.predictor = { name = predictor.name } end
+  content.features = extractor.record
   local classes = content.coding.classes
-  return setmetatable({
+  local self = setmetatable({
     recipe = content.recipe,
     options = options.merge(content.options),
     classes = table.move(classes, 1, #classes, 1, {}),
     history = content.history,
     stopped = content.stopped,
-    content = content,
   }, Model)
+  engines[self] = { content = content, extractor = extractor, predictor = predictor }
+  return self
+end
+
+---@param self any
+---@param method? string
+---@return Engine
+function model.engine(self, method)
+  if not engines[self] then text.fail("call it with a colon: model:%s(...)", method) end
+  return engines[self]
 end
 
 ---@param self Model
 ---@return Coding
 function model.coding(self)
-  return self.content.coding
+  return engines[self].content.coding
+end
+
+---@param content ModelContent
+---@param supplied table[]
+---@return Model
+local function restore(content, supplied)
+  for _, field in ipairs { "options", "coding", "present", "parameters", "features", "history" } do
+    if type(content[field]) ~= "table" then text.fail("the file is damaged: it has no %s", field) end
+  end
+  local own = content.parameters.predictor
+  if type(own) == "table" then content.parameters.predictor = catalogue.supplied("predictor", own, supplied, "costs", "scores") end
+  return model.new(content, features.restore(content.features, supplied))
 end
 
 ---Opens a model file. It never runs code from the file.
 ---@param path string
+---@param given? table
 ---@return Model
-function model.load_model(path)
+function model.load_model(path, given)
+  local settings = text.within("load_model", options.check, model.options, given)
   local content = archive.read(options.accept("load_model: the path", "string", path), "model")
-  for _, field in ipairs { "options", "coding", "present", "parameters", "history" } do
-    if type(content[field]) ~= "table" then
-      text.fail("%s: the file is damaged: it has no %s", path, field)
-    end
-  end
-  return text.within(path, model.new, content)
+  return text.within(path, restore, content, catalogue.gather(settings.with))
 end
 
----@param self any
----@param method string
-local function check_self(self, method)
-  if getmetatable(self) ~= Model then text.fail("call it with a colon: model:%s(...)", method) end
-end
-
----@param self Model
 ---@param image Picture|string
----@return Batch
-local function batch_of(self, image)
-  if type(image) == "string" then image = native.read_image(image) end
-  local settings = self.content.options
-  return features.extract(image, settings, settings.predict_step or settings.step)
+---@return Image
+local function image_of(image)
+  if type(image) == "string" then return native.read_image(image) end
+  return native.type(image) == "Image" and image --[[@as Image]] or native.image(image)
 end
 
 ---Labels an image, or the file at a path. Returns a label for each pixel (rows x columns), and the
 ---scores (classes x pixels, with pixels numbered down the columns).
 ---@param image Picture|string
 ---@return Matrix labels
----@return Matrix scores
+---@return Matrix? scores
 function Model:predict(image)
-  check_self(self, "predict")
-  local content, batch = self.content, batch_of(self, image)
-  local predictor, grid = predictors.find(content.parameters.predictor), batch.grid --[[@as Grid]]
-  local scores = predictor.costs
-      and threshold.scores(content.threshold, predictor.costs(content.parameters, batch), grid)
-    or predictor.scores(content.parameters, batch)
-  if #content.present < #self.classes then
-    local least = scores:min()
-    local all = native.full(#self.classes, scores:shape(2), least - math.abs(least) - 1)
-    all:set(content.present, ":", scores)
-    scores = all:astype(scores:dtype())
-  end
-  scores = native.interpolate(scores, grid)
-  return scores:argmax(1):reshape(grid.image_rows, grid.image_cols), scores
+  return inference.run(model.engine(self, "predict"), image_of(image), "scores")
+end
+
+---The probability of each class, in the form of the scores of `predict`.
+---@param image Picture|string
+---@return Matrix?
+function Model:probabilities(image)
+  return (select(2, inference.run(model.engine(self, "probabilities"), image_of(image), "probabilities")))
 end
 
 ---The sparse codes of an image's points, as a list with those under each dictionary; and the grid.
@@ -108,17 +126,17 @@ end
 ---@return Sparse[] codes
 ---@return Grid? grid
 function Model:encode(image)
-  check_self(self, "encode")
-  local parameters, batch = self.content.parameters, batch_of(self, image)
-  return predictors.find(parameters.predictor).encode(parameters, batch.signals), batch.grid
+  local engine = model.engine(self, "encode")
+  local scene = features.scene(engine.extractor, image_of(image))
+  local batch = features.extract(engine.extractor, scene, native.grid(scene.image, { step = inference.step(engine) }))
+  return engine.predictor.encode(engine.content.parameters, batch.signals), batch.grid
 end
 
 ---The list of its dictionaries: one for each class that had training pixels.
 ---@return Dictionary[]
 function Model:dictionaries()
-  check_self(self, "dictionaries")
-  local parameters = self.content.parameters
-  return { table.unpack(predictors.find(parameters.predictor).dictionaries(parameters)) }
+  local engine = model.engine(self, "dictionaries")
+  return { table.unpack(engine.predictor.dictionaries(engine.content.parameters)) }
 end
 
 ---Scores the model on a Dataset or a folder, whose masks it reads as it read those of its training.
@@ -126,15 +144,15 @@ end
 ---@param data Dataset|string
 ---@return Scores
 function Model:evaluate(data)
-  check_self(self, "evaluate")
-  return evaluate.segmentation(self, dataset.resolve(data, self.content.coding))
+  local engine = model.engine(self, "evaluate")
+  return (evaluate.segmentation(engine, dataset.resolve(data, engine.content.coding)))
 end
 
 ---Writes the model as one .npz. If that fails, an earlier file of the name is left whole.
 ---@param path string
 function Model:save(path)
-  check_self(self, "save")
-  archive.write(options.accept("save: the path", "string", path), "model", self.content)
+  local content = model.engine(self, "save").content
+  archive.write(options.accept("save: the path", "string", path), "model", content)
 end
 
 ---@return string

@@ -6,6 +6,7 @@ local grad = require "dictum.grad"
 local gradcheck = require "dictum.gradcheck"
 local native = require "dictum.native"
 local options = require "dictum.options"
+local schedule = require "dictum.schedule"
 local text = require "dictum.text"
 local tree = require "dictum.tree"
 
@@ -28,7 +29,7 @@ local weight_option = { weight = { type = "any" } }
 ---@return Term
 function objective.term(source, given)
   local term =
-    catalogue.find("term", type(source) == "function" and { loss = source } or source, { "loss" })
+    catalogue.find("term", source, { "loss" })
   given = options.merge(term.settings, { weight = term.weight }, given)
   term.settings =
     text.within(term.name, options.check, options.merge(term.options, weight_option), given)
@@ -53,6 +54,19 @@ function objective.terms(given)
     if terms[index].name == "custom" then terms[index].name = "term " .. index end
   end
   if #terms == 0 then text.fail "there are no terms" end
+  return terms
+end
+
+---The same, with each weight at its value for an iteration.
+---@param given any
+---@param iteration integer
+---@param objectives? number[]
+---@return Term[]
+function objective.scheduled(given, iteration, objectives)
+  local terms = objective.terms(given)
+  for _, term in ipairs(terms) do
+    term.weight = schedule.value(term.weight, iteration, objectives)
+  end
   return terms
 end
 
@@ -127,7 +141,7 @@ end
 
 ---@param gradient any
 ---@return boolean
-local function is_finite(gradient)
+function objective.is_finite(gradient)
   for _, leaf in ipairs(tree.leaves(gradient)) do
     if leaf and native.norm(leaf) * 0 ~= 0 then return false end
   end
@@ -149,14 +163,14 @@ function objective.grad(terms, loss, x, differentiate)
     end, x)
   end
   local value, gradient = of(terms)
-  if is_finite(gradient) then return value, gradient end
+  if objective.is_finite(gradient) then return value, gradient end
   local name = "the terms together"
   for index, term in ipairs(terms) do
     local alone = {}
     for other, entry in ipairs(terms) do
       alone[other] = options.merge(entry, other ~= index and { weight = 0 } or nil)
     end
-    if not is_finite((select(2, of(alone)))) then name = '"' .. term.name .. '"' end
+    if not objective.is_finite((select(2, of(alone)))) then name = '"' .. term.name .. '"' end
   end
   objective.diverge("the gradient of %s is not finite", name)
   return value, gradient

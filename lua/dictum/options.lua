@@ -197,7 +197,7 @@ end
 function options.recorded(value)
   if type(value) == "function" then return "(function)" end
   if type(value) ~= "table" then return value end
-  if value.loss then
+  if type(value.loss) == "function" then
     value = options.merge(value.settings, { term = value.name or "custom", weight = value.weight })
   end
   if getmetatable(value) then return text.describe(value) end

@@ -13,6 +13,7 @@ local progress = require "dictum.progress"
 ---@field rule "cv"|"image"|"none"
 ---@field smooth number
 ---@field shifts number[]
+---@field power? number probabilities are in proportion to (tau R)^-power
 
 ---@class HeldOut
 ---@field costs Matrix
@@ -54,6 +55,28 @@ function threshold.scores(chosen, costs, grid)
     log_tau = log_tau:mul(logs:std(2)) - logs:mean(2)
   end
   return costs:mul(-log_tau:exp())
+end
+
+---@param chosen Threshold
+---@param scores Matrix
+---@return Matrix
+function threshold.probabilities(chosen, scores)
+  local logs = (-scores):log() * -chosen.power
+  return (logs - logs:logsumexp(1)):exp()
+end
+
+---The power that gives the true labels the greatest likelihood.
+---@param logs Matrix of tau R
+---@param labels Matrix
+---@return number
+local function calibrate(logs, labels)
+  local best, least = 1, math.huge
+  for exponent = -4, 20 do
+    local scores = logs * -2 ^ (exponent / 2)
+    local loss = (scores:logsumexp(1) - scores:pick(labels)):mean()
+    if loss < least then best, least = 2 ^ (exponent / 2), loss end
+  end
+  return best
 end
 
 ---Labelled points of all the images side by side: a decision is argmin(base + unit * shifts).
@@ -139,7 +162,10 @@ function threshold.choose(held, rule, smooth)
     end
     bar:advance()
   end
-  return chosen --[[@as Threshold]]
+  ---@cast chosen Threshold
+  local base, unit, labels = pool(held, rule, chosen.smooth)
+  chosen.power = calibrate(base + native.matrix(chosen.shifts):t():mul(rule == "image" and unit or 1), labels)
+  return chosen
 end
 
 return threshold

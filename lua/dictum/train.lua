@@ -13,6 +13,7 @@ local predictors = require "dictum.predictors"
 local progress = require "dictum.progress"
 local text = require "dictum.text"
 local threshold = require "dictum.threshold"
+local upsampling = require "dictum.upsampling"
 
 ---@class Recipe
 ---@field options? table<string, any>
@@ -84,16 +85,16 @@ local function check_classes(data)
   end
 end
 
----The thesis's 12 pixels, or closer if the labelled pixels would give too few signals.
+---The step that gives an image the recipe's `points`. Otherwise the thesis's 12 pixels, or closer if
+---the labelled pixels would give too few signals.
 ---@param data Dataset
----@param samples integer
+---@param settings table<string, any>
 ---@return integer
-local function default_step(data, samples)
-  local labelled = 0
-  for _, count in ipairs(images.counts(data)) do
-    labelled = labelled + count
-  end
-  return math.max(4, math.min(12, math.floor(math.sqrt(labelled / samples))))
+local function default_step(data, settings)
+  local counts = images.counts(data)
+  local labelled = native.sum { table.unpack(counts) }
+  local step = settings.points and math.sqrt((labelled + counts[0]) / #data / settings.points) or math.sqrt(labelled / settings.samples)
+  return math.max(4, math.min(12, math.floor(step)))
 end
 
 ---@param result any
@@ -227,7 +228,7 @@ function train.train(source, data, given)
   settings.val, settings.callback = nil, nil
   check_classes(data)
   settings.seed = settings.seed or native.seed()
-  settings.step = settings.step or default_step(data, settings.samples)
+  settings.step = settings.step or default_step(data, settings)
 
   local training = batches.new(data, settings)
   local parameters, history, stopped = run(recipe, training, settings, recipe.name, callback)
@@ -243,8 +244,12 @@ function train.train(source, data, given)
     if not shows_two_classes(held) then add_costs(held, parameters, training) end
     chosen = threshold.choose(held, settings.threshold, settings.smooth)
     settings.smooth = chosen.smooth
+  elseif recipe.options.contrast and not settings.contrast then
+    settings.contrast = upsampling.choose(function(batch)
+      return predictors.find(parameters.predictor).scores(parameters, batch)
+    end, validation and batches.new(validation, settings, training) or training)
   end
-  return model.new {
+  return model.new({
     recipe = recipe.name,
     options = options.recorded(settings),
     coding = data.coding,
@@ -253,7 +258,7 @@ function train.train(source, data, given)
     threshold = chosen,
     history = history,
     stopped = stopped,
-  }
+  }, training.extractor)
 end
 
 return train

@@ -31,7 +31,8 @@ enum {
   DT_SPARSE = 8,
   DT_DICTIONARY = 16,
   DT_IMAGE = 32,
-  DT_SEES_TRACES = 64, /* no table: the body gets traced values as they are */
+  DT_CRF = 64,
+  DT_SEES_TRACES = 128, /* no table: the body gets traced values as they are */
   DT_FUNCTION_AND_METHOD = DT_LIBRARY | DT_MATRIX
 };
 

@@ -11,7 +11,7 @@
 const dt_topic *const dt_topics[] = {
     &dt_create_topic, &dt_access_topic,  &dt_arrange_topic,  &dt_elementwise_topic,
     &dt_reduce_topic, &dt_algebra_topic, &dt_coding_topic,   &dt_learning_topic,
-    &dt_image_topic,  &dt_grid_topic,    &dt_metrics_topic,  &dt_files_topic,
+    &dt_field_topic, &dt_image_topic,  &dt_grid_topic, &dt_features_topic,    &dt_metrics_topic,  &dt_pictures_topic, &dt_files_topic,
     &dt_system_topic, &dt_tape_topic,    &dt_minimise_topic, NULL};
 
 static const char host_key[] = "dictum.host";
@@ -19,7 +19,7 @@ static const char host_key[] = "dictum.host";
 const dt_class dt_classes[] = {{"Matrix", DT_MATRIX},
                                {"Sparse", DT_SPARSE},
                                {"Dictionary", DT_DICTIONARY},
-                               {"Image", DT_IMAGE},
+                               {"Image", DT_IMAGE}, {"CRF", DT_CRF},
                                {0}};
 
 static dt_host *new_host(lua_State *lua) {
@@ -75,7 +75,7 @@ static int open_native(lua_State *lua) {
     push_class(lua, host, kind->name, kind->place);
     lua_setfield(lua, -2, kind->name);
   }
-  push_class(lua, host, "Traced", DT_SPARSE | DT_DICTIONARY);
+  push_class(lua, host, "Traced", DT_SPARSE | DT_DICTIONARY | DT_CRF);
   lua_setfield(lua, -2, "Traced");
   lua_setfield(lua, -2, "classes");
   return 1;

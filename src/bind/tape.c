@@ -31,7 +31,8 @@ static const dt_matrix *take_gradient(dt_call *call, bool make) {
   const int traced = lua_gettop(lua);
   if (lua_getiuservalue(lua, traced, GRADIENT) == LUA_TNIL && make) {
     lua_getiuservalue(lua, traced, VALUE);
-    const dt_matrix shape = dt_shape_argument(call, -1, "a traced value");
+    const dt_crf *crf = dt_test_crf(lua, -1);
+    const dt_matrix shape = crf ? (dt_matrix){DT_F64, dt_crf_numbers(crf), 1, NULL} : dt_shape_argument(call, -1, "a traced value");
     const dt_matrix zeros = dt_push_matrix(call, dt_real_type(shape.type), shape.rows, shape.cols);
     dt_check(call, dt_fill(call->context, &zeros, 0, 0));
     lua_pushvalue(lua, -1);
@@ -152,7 +153,9 @@ int dt_run_traced(dt_call *call) {
   luaL_checkstack(lua, LUA_MINSTACK, NULL);
   lua_createtable(lua, results, 0);
   for (int k = 0; k < results && k < DT_MAX_RESULTS; k++) {
-    if (k < operation->rule->results) {
+    const dt_matrix *matrix = dt_test_matrix(lua, FIRST_RESULT + k);
+    const bool labels = k == 0 && operation->rule->results > 1 && matrix && matrix->type == DT_I32;
+    if (k < operation->rule->results && !labels) {
       push_traced(lua, FIRST_RESULT + k, THE_TAPE);
       lua_replace(lua, FIRST_RESULT + k);
     }

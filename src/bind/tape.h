@@ -21,7 +21,7 @@ typedef struct dt_pull {
 typedef struct dt_rule {
   void (*adjoint)(dt_call *call, const dt_pull *pull); /* NULL if the results are plain */
   int arguments; /* bit k - 1 lets argument k be traced; -1 lets all of them, also in a list */
-  int results;   /* how many of the first results are traced */
+  int results;   /* how many of the first results are traced; of several, not leading labels */
 } dt_rule;
 
 /* For shapes, masks and indices, which do not vary smoothly and are not expected to. */

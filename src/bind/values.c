@@ -22,6 +22,8 @@ dt_dictionary *dt_test_dictionary(lua_State *lua, int index) {
 
 dt_image *dt_test_image(lua_State *lua, int index) { return luaL_testudata(lua, index, "Image"); }
 
+dt_crf *dt_test_crf(lua_State *lua, int index) { return luaL_testudata(lua, index, "CRF"); }
+
 bool dt_is_mask(lua_State *lua, int index) {
   const boxed_matrix *box = luaL_testudata(lua, index, "Matrix");
   return box && box->mask;
@@ -95,6 +97,15 @@ void dt_push_dictionary(dt_call *call, const dt_matrix *atoms) {
   dt_dictionary *dictionary = push_box(call, sizeof *dictionary, size, &storage);
   dt_check(call, dt_dictionary_build(call->context, atoms, type, storage, dictionary));
   luaL_setmetatable(call->lua, "Dictionary");
+}
+
+void dt_push_crf(dt_call *call, const dt_crf_parts *parts) {
+  size_t size;
+  void *storage;
+  dt_check(call, dt_crf_size(call->context, parts, &size));
+  dt_crf *crf = push_box(call, sizeof *crf, size, &storage);
+  dt_check(call, dt_crf_build(call->context, parts, storage, crf));
+  luaL_setmetatable(call->lua, "CRF");
 }
 
 void dt_push_entry(lua_State *lua, const dt_matrix *matrix, int64_t k) {

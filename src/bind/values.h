@@ -6,12 +6,14 @@
 #include "coding/dictionary.h"
 #include "core/image.h"
 #include "core/reduce.h"
+#include "field/crf.h"
 
 /* The value at `index` if it has that type, or else NULL. */
 dt_matrix *dt_test_matrix(lua_State *lua, int index);
 dt_sparse *dt_test_sparse(lua_State *lua, int index);
 dt_dictionary *dt_test_dictionary(lua_State *lua, int index);
 dt_image *dt_test_image(lua_State *lua, int index);
+dt_crf *dt_test_crf(lua_State *lua, int index);
 
 /* A mask is a Matrix that came from a test. It selects by position rather than by value. */
 bool dt_is_mask(lua_State *lua, int index);
@@ -29,6 +31,7 @@ dt_image dt_push_image(dt_call *call, int64_t rows, int64_t cols, int64_t channe
 dt_matrix dt_push_copy(dt_call *call, const dt_matrix *matrix, dt_type type);
 dt_sparse dt_push_sparse(dt_call *call, const dt_sparse *sparse);
 void dt_push_dictionary(dt_call *call, const dt_matrix *atoms);
+void dt_push_crf(dt_call *call, const dt_crf_parts *parts);
 
 /* Pushes entry k: an integer for i32. */
 void dt_push_entry(lua_State *lua, const dt_matrix *matrix, int64_t k);

@@ -43,8 +43,19 @@ dt_status dt_dictionary_size(dt_context *context, const dt_matrix *atoms, dt_typ
   return dt_check_finite(context, atoms, "the dictionary");
 }
 
+/* The square of a float cannot leave the range of a double. */
+static double normalise_floats(float *values, int64_t count) {
+  double squares = 0;
+#pragma omp simd reduction(+ : squares) simdlen(8)
+  for (int64_t i = 0; i < count; i++) squares += (double)values[i] * values[i];
+  const double norm = sqrt(squares), scale = norm > 0 ? 1 / norm : 1;
+  for (int64_t i = 0; i < count; i++) values[i] = (float)(values[i] * scale);
+  return norm;
+}
+
 double dt_normalise_column(const dt_matrix *matrix, int64_t j) {
   const dt_matrix column = dt_columns(matrix, j, 1);
+  if (column.type == DT_F32) return normalise_floats(column.data, column.rows);
   double largest = 0, squares = 0;
   for (int64_t i = 0; i < column.rows; i++) {
     double size = fabs(dt_get(&column, i));
@@ -58,6 +69,14 @@ double dt_normalise_column(const dt_matrix *matrix, int64_t j) {
   double norm = largest * sqrt(squares);
   for (int64_t i = 0; i < column.rows; i++) dt_put(&column, i, dt_get(&column, i) / norm);
   return norm;
+}
+
+dt_status dt_normalise(dt_context *context, const dt_matrix *matrix) {
+  DT_PARALLEL_FOR_STATIC(context, dt_count(matrix) / 65536)
+  for (int64_t j = 0; j < matrix->cols; j++) {
+    if (!dt_cancelled(context)) dt_normalise_column(matrix, j);
+  }
+  return dt_poll(context);
 }
 
 dt_status dt_dictionary_build(dt_context *context, const dt_matrix *atoms, dt_type type,

@@ -43,4 +43,7 @@ dt_matrix dt_signal_block(const dt_matrix *signals, int64_t first, const dt_matr
 /* Scales column j to norm 1, unless it is zero. Returns the norm that it had. */
 double dt_normalise_column(const dt_matrix *matrix, int64_t j);
 
+/* The same for every column. */
+dt_status dt_normalise(dt_context *context, const dt_matrix *matrix);
+
 #endif

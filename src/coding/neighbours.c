@@ -1,5 +1,8 @@
 #include "coding/neighbours.h"
 
+#include "core/graph.h"
+#include "kernels/kernels.h"
+#include "core/threads.h"
 #include "core/elementwise.h"
 #include "core/product.h"
 #include "core/reduce.h"
@@ -53,6 +56,24 @@ dt_status dt_neighbours(dt_context *context, const dt_matrix *points, const dt_m
       keep_nearest(&column, halves.data, nearest->rows, dt_column(&best, dt_worker()),
                    dt_column(nearest, first + j));
     }
+  }
+  return dt_poll(context);
+}
+
+dt_status dt_edge_distances(dt_context *context, const dt_matrix *values, const dt_matrix *edges, const dt_matrix *distances) {
+  const int64_t tasks = edges->cols * (values->rows + 16) / 65536;
+  dt_matrix real, gaps, one;
+  DT_TRY(dt_check_edges(context, edges, values->cols));
+  DT_TRY(dt_as_type(context, values, distances->type, &real));
+  DT_TRY(dt_matrix_new(context, real.type, dt_round_up(real.rows, DT_ALIGNMENT), dt_workers(context, tasks), &gaps));
+  DT_TRY(dt_matrix_new(context, real.type, 1, 1, &one));
+  dt_put(&one, 0, 1);
+  const int32_t *ends = edges->data;
+  DT_PARALLEL_FOR_STATIC(context, tasks)
+  for (int64_t e = 0; e < edges->cols; e++) {
+    if (dt_cancelled(context)) continue;
+    const int32_t other = ends[2 * e + 1] - 1;
+    dt_put(distances, e, context->kernels->real[real.type].residual(real.data, real.rows, &other, one.data, 1, dt_column(&real, ends[2 * e] - 1), dt_column(&gaps, dt_worker())));
   }
   return dt_poll(context);
 }

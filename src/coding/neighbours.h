@@ -9,4 +9,7 @@
 dt_status dt_neighbours(dt_context *context, const dt_matrix *points, const dt_matrix *queries,
                         const dt_matrix *nearest);
 
+/* For each edge (i, j) of the i32 `edges`, the squared distance between columns i and j. */
+dt_status dt_edge_distances(dt_context *context, const dt_matrix *values, const dt_matrix *edges, const dt_matrix *distances);
+
 #endif

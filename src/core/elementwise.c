@@ -1,5 +1,7 @@
 #include "core/elementwise.h"
 
+#include "core/threads.h"
+
 #include <math.h>
 
 dt_type dt_unary_type(dt_unary function, dt_type type) {
@@ -97,48 +99,60 @@ static void combine_chunk(dt_binary function, double *restrict values, const dou
   }
 }
 
-static dt_status store_chunk(dt_context *context, const dt_matrix *result, int64_t first,
-                             int64_t count, const double *values) {
-  DT_TRY(dt_check_range(context, result->type, values, count));
-  dt_store(result, first, count, values);
-  return dt_poll(context);
+/* Fills `values` with `count` entries of the result, from `first`. */
+typedef struct entries {
+  void (*compute)(const struct entries *job, int64_t first, int64_t count, double *values);
+  int function;
+  const dt_matrix *operands[3], *result;
+} entries;
+
+/* Whole numbers may overflow, which only one thread can report. */
+static dt_status store_entries(dt_context *context, const entries *job) {
+  const dt_matrix *result = job->result;
+  const int64_t tasks = result->type == DT_I32 ? 1 : dt_count(result) / (16 * DT_CHUNK);
+  dt_status status = DT_OK;
+  DT_PARALLEL_FOR_STATIC(context, tasks)
+  for (int64_t first = 0; first < dt_count(result); first += DT_CHUNK) {
+    if (status != DT_OK || dt_cancelled(context)) continue;
+    const int64_t count = dt_min(DT_CHUNK, dt_count(result) - first);
+    double values[DT_CHUNK];
+    job->compute(job, first, count, values);
+    if (result->type == DT_I32) status = dt_check_range(context, DT_I32, values, count);
+    if (status == DT_OK) dt_store(result, first, count, values);
+  }
+  return status == DT_OK ? dt_poll(context) : status;
 }
 
-dt_status dt_map(dt_context *context, dt_unary function, const dt_matrix *matrix,
-                 const dt_matrix *result) {
-  double values[DT_CHUNK];
-  for (int64_t first = 0; first < dt_count(result); first += DT_CHUNK) {
-    int64_t count = dt_min(DT_CHUNK, dt_count(result) - first);
-    dt_load(matrix, first, count, values);
-    map_chunk(function, values, count);
-    DT_TRY(store_chunk(context, result, first, count, values));
-  }
-  return DT_OK;
+static void compute_map(const entries *job, int64_t first, int64_t count, double *values) {
+  dt_load(job->operands[0], first, count, values);
+  map_chunk(job->function, values, count);
 }
 
-dt_status dt_combine(dt_context *context, dt_binary function, const dt_matrix *a,
-                     const dt_matrix *b, const dt_matrix *result) {
-  double left[DT_CHUNK], right[DT_CHUNK];
-  for (int64_t first = 0; first < dt_count(result); first += DT_CHUNK) {
-    int64_t count = dt_min(DT_CHUNK, dt_count(result) - first);
-    dt_load_stretched(a, result, first, count, left);
-    dt_load_stretched(b, result, first, count, right);
-    combine_chunk(function, left, right, count);
-    DT_TRY(store_chunk(context, result, first, count, left));
-  }
-  return DT_OK;
+static void compute_combine(const entries *job, int64_t first, int64_t count, double *values) {
+  double right[DT_CHUNK];
+  dt_load_stretched(job->operands[0], job->result, first, count, values);
+  dt_load_stretched(job->operands[1], job->result, first, count, right);
+  combine_chunk(job->function, values, right, count);
 }
 
-dt_status dt_where(dt_context *context, const dt_matrix *condition, const dt_matrix *yes,
-                   const dt_matrix *no, const dt_matrix *result) {
-  double tests[DT_CHUNK] = {0}, values[DT_CHUNK] = {0}, others[DT_CHUNK] = {0};
-  for (int64_t first = 0; first < dt_count(result); first += DT_CHUNK) {
-    int64_t count = dt_min(DT_CHUNK, dt_count(result) - first);
-    dt_load_stretched(condition, result, first, count, tests);
-    dt_load_stretched(yes, result, first, count, values);
-    dt_load_stretched(no, result, first, count, others);
-    for (int64_t k = 0; k < count; k++) values[k] = tests[k] != 0 ? values[k] : others[k];
-    DT_TRY(store_chunk(context, result, first, count, values));
+static void compute_where(const entries *job, int64_t first, int64_t count, double *values) {
+  double tests[DT_CHUNK] = {0}, others[DT_CHUNK] = {0};
+  dt_load_stretched(job->operands[0], job->result, first, count, tests);
+  dt_load_stretched(job->operands[1], job->result, first, count, values);
+  dt_load_stretched(job->operands[2], job->result, first, count, others);
+  for (int64_t k = 0; k < count; k++) {
+    if (tests[k] == 0) values[k] = others[k];
   }
-  return DT_OK;
+}
+
+dt_status dt_map(dt_context *context, dt_unary function, const dt_matrix *matrix, const dt_matrix *result) {
+  return store_entries(context, &(entries){compute_map, function, {matrix}, result});
+}
+
+dt_status dt_combine(dt_context *context, dt_binary function, const dt_matrix *a, const dt_matrix *b, const dt_matrix *result) {
+  return store_entries(context, &(entries){compute_combine, function, {a, b}, result});
+}
+
+dt_status dt_where(dt_context *context, const dt_matrix *condition, const dt_matrix *yes, const dt_matrix *no, const dt_matrix *result) {
+  return store_entries(context, &(entries){compute_where, 0, {condition, yes, no}, result});
 }

@@ -1,5 +1,7 @@
 #include "io/mask.h"
 
+#include "io/tiff_file.h"
+
 #include <png.h>
 #include <stdlib.h>
 #include <string.h>
@@ -102,14 +104,19 @@ static bool only_alpha_varies(const dt_raster *raster) {
   return varies;
 }
 
-dt_status dt_decode_mask(dt_context *context, const dt_buffer *content, dt_mask *mask) {
+static dt_status read_raster(dt_context *context, const char *path, dt_raster *raster, dt_matrix *palette) {
+  dt_buffer content;
+  DT_TRY(dt_file_size(context, path, &content.size));
+  if (dt_is_tiff(path)) return dt_read_tiff_raster(context, path, raster, palette);
+  DT_TRY(dt_read_file(context, path, &content));
+  const bool png = content.size >= SIGNATURE_SIZE && png_sig_cmp(content.bytes, 0, SIGNATURE_SIZE) == 0;
+  return png ? decode_png(context, content, raster, palette) : dt_decode_raster(context, &content, raster);
+}
+
+dt_status dt_read_mask(dt_context *context, const char *path, dt_mask *mask) {
   dt_raster raster;
   *mask = (dt_mask){.palette = {DT_I32, 1, 0, NULL}};
-  if (content->size >= SIGNATURE_SIZE && png_sig_cmp(content->bytes, 0, SIGNATURE_SIZE) == 0) {
-    DT_TRY(decode_png(context, *content, &raster, &mask->palette));
-  } else {
-    DT_TRY(dt_decode_raster(context, content, &raster));
-  }
+  DT_TRY(read_raster(context, path, &raster, &mask->palette));
   const bool alpha = only_alpha_varies(&raster);
   const int64_t channel = alpha ? raster.channels - 1 : raster.channels >= 3;
   const int shift = raster.white > UINT8_MAX ? 8 : 0;
@@ -129,29 +136,28 @@ dt_status dt_decode_mask(dt_context *context, const dt_buffer *content, dt_mask 
   return DT_OK;
 }
 
-static dt_status choose_format(dt_context *context, const dt_mask *mask, png_image *png) {
+dt_status dt_check_mask(dt_context *context, const dt_mask *mask, bool *deep) {
+ DT_TRY(dt_check_picture_size(context, mask->ids.rows, mask->ids.cols));
   const int32_t *ids = mask->ids.data;
   const int64_t entries = dt_count(&mask->palette);
   if (entries > PALETTE_SIZE) return DT_FAIL(context, DT_INVALID, "a palette holds 256 colours");
   const int64_t limit = mask->colour ? LAST_COLOUR : (entries > 0 ? entries - 1 : UINT16_MAX);
-  png->format = PNG_FORMAT_GRAY;
+  *deep = false;
   for (int64_t k = 0; k < dt_count(&mask->ids); k++) {
     if (ids[k] < 0 || ids[k] > limit) {
       return DT_FAIL(context, DT_INVALID, "the id %d is outside 0..%" PRId64, ids[k], limit);
     }
-    if (ids[k] > UINT8_MAX) png->format = PNG_FORMAT_LINEAR_Y;
-  }
-  if (entries > 0) png->format = PNG_FORMAT_RGB_COLORMAP;
-  if (mask->colour) png->format = PNG_FORMAT_RGB;
-  png->colormap_entries = (png_uint_32)entries;
-  return DT_OK;
+    *deep |= ids[k] > UINT8_MAX && !mask->colour;
+}
+return DT_OK;
 }
 
 dt_status dt_write_mask(dt_context *context, const char *path, const dt_mask *mask) {
   const int64_t rows = mask->ids.rows, cols = mask->ids.cols;
-  DT_TRY(dt_check_picture_size(context, rows, cols));
-  png_image png = {.version = PNG_IMAGE_VERSION, .width = cols, .height = rows};
-  DT_TRY(choose_format(context, mask, &png));
+  bool deep;
+  DT_TRY(dt_check_mask(context, mask, &deep));
+  png_image png = {.version = PNG_IMAGE_VERSION, .width = cols, .height = rows, .colormap_entries = dt_count(&mask->palette)};
+  png.format = mask->colour ? PNG_FORMAT_RGB : png.colormap_entries > 0 ? PNG_FORMAT_RGB_COLORMAP : deep ? PNG_FORMAT_LINEAR_Y : PNG_FORMAT_GRAY;
   uint8_t *samples, colours[PALETTE_SIZE][3];
   DT_ALLOC(context, samples, 3 * rows * cols);
   for (int64_t k = 0; k < dt_count(&mask->palette); k++) {

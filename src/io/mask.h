@@ -13,7 +13,10 @@ typedef struct dt_mask {
 
 /* Reads a mask into working memory. Three equal channels count as one. Alpha is ignored, unless
  * it is all that varies. */
-dt_status dt_decode_mask(dt_context *context, const dt_buffer *content, dt_mask *mask);
+dt_status dt_read_mask(dt_context *context, const char *path, dt_mask *mask);
+
+/* Refuses ids that a file cannot hold, and says whether they need 16 bits. */
+dt_status dt_check_mask(dt_context *context, const dt_mask *mask, bool *deep);
 
 /* Writes a PNG: in colour, with the palette, or else grey with 8 or 16 bits as the ids need. */
 dt_status dt_write_mask(dt_context *context, const char *path, const dt_mask *mask);

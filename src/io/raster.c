@@ -42,7 +42,7 @@ dt_status dt_decode_raster(dt_context *context, const dt_buffer *content, dt_ras
   const bool jpeg = starts_with(content, "\xff\xd8");
   if (!jpeg && !starts_with(content, "\x89PNG") && !starts_with(content, "BM") &&
       !starts_with(content, "GIF8")) {
-    return DT_FAIL(context, DT_INVALID, "not a PNG, JPEG, PNM, BMP or GIF image");
+    return DT_FAIL(context, DT_INVALID, "not a PNG, JPEG, TIFF, PNM, BMP or GIF image");
   }
   if (content->size > INT_MAX) return DT_FAIL(context, DT_INVALID, "the file is over 2 GB");
   const int size = (int)content->size;

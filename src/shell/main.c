@@ -39,7 +39,7 @@ static int run(lua_State *lua) {
  * be faulted in afresh, which takes longer than filling it. */
 static void keep_freed_memory(void) {
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+  mallopt(M_TRIM_THRESHOLD, 512 << 20);
 }
 
 int main(int count, char **arguments) {

@@ -1,4 +1,5 @@
 -- A set of images with masks. Files are checked once, then read again whenever they are needed.
+local bands = require "dictum.bands"
 local coding = require "dictum.dataset.coding"
 local decide = require "dictum.dataset.decide"
 local native = require "dictum.native"
@@ -11,6 +12,8 @@ local text = require "dictum.text"
 ---@field image string|Picture
 ---@field mask? string|Matrix
 ---@field survey? Survey
+---@field moments? Moments
+---@field area? integer its pixels
 
 ---@class Dataset
 ---@field classes string[] the name of each label
@@ -59,6 +62,7 @@ local function check(item)
     text.fail(message, source, mask_rows, mask_cols, name, rows, cols)
   end
   item.survey = coding.survey(source, mask[1], mask[2])
+  item.moments, item.area = bands.moments(image), rows * cols
 end
 
 ---@param items Item[]

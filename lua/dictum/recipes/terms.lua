@@ -67,10 +67,8 @@ end
 ---@return number objective
 ---@return table? memory
 local function descend(state, data, options)
-  local terms, constraint = objective.terms(options.terms), { dictionaries = options.constraint }
-  for _, term in ipairs(terms) do
-    term.weight = dictum.schedule.value(term.weight, state.iteration, state.objectives)
-  end
+  local terms = objective.scheduled(options.terms, state.iteration, state.objectives)
+  local constraint = { dictionaries = options.constraint }
   local x, memory, batch = state.x, state.memory, data:sample()
   local function loss(chosen, variables)
     local coded = dictum.code_batch(variables.dictionaries, batch, pick(coder.options, options))

@@ -83,11 +83,8 @@ static int svd(dt_call *call) {
 static int normalise(dt_call *call) {
   const dt_matrix matrix = dt_matrix_argument(call, 1, "the matrix");
   const dt_matrix result = dt_push_copy(call, &matrix, dt_real_type(matrix.type));
-  for (int64_t j = 0; j < result.cols; j++) {
-    dt_check(call, dt_poll(call->context));
-    dt_normalise_column(&result, j);
-  }
-  return 1;
+  dt_check(call, dt_normalise(call->context, &result));
+return 1;
 }
 
 static void pull_multiply(dt_call *call, const dt_pull *pull) {

@@ -1,16 +1,8 @@
 #include "bind/operations.h"
 #include "io/csv.h"
-#include "io/mask.h"
 #include "io/npz.h"
-#include "io/photo.h"
 
 #include <string.h>
-#include <strings.h>
-
-static bool ends_with(const char *path, const char *extension) {
-  const char *dot = strrchr(path, '.');
-  return dot && strcasecmp(dot, extension) == 0;
-}
 
 static dt_buffer read_file(dt_call *call, const char *path) {
   dt_buffer content;
@@ -126,70 +118,6 @@ static int write_npz(dt_call *call) {
   return 0;
 }
 
-static void push_photo(dt_call *call, const char *path, const dt_buffer *content) {
-  dt_raster raster;
-  dt_check_file(call, path, dt_decode_raster(call->context, content, &raster));
-  const dt_image shape = dt_photo_shape(&raster);
-  const dt_image image = dt_push_image(call, shape.rows, shape.cols, shape.channels);
-  dt_check_file(call, path, dt_raster_to_image(call->context, &raster, &image));
-}
-
-static int read_image(dt_call *call) {
-  const char *path = dt_string_argument(call, 1, "the path");
-  const dt_buffer content = read_file(call, path);
-  push_photo(call, path, &content);
-  return 1;
-}
-
-static int decode_image(dt_call *call) {
-  size_t size;
-  const char *bytes = luaL_checklstring(call->lua, 1, &size);
-  push_photo(call, "the picture", &(dt_buffer){(unsigned char *)bytes, (int64_t)size});
-  return 1;
-}
-
-static int write_image(dt_call *call) {
-  const char *path = dt_string_argument(call, 1, "the path");
-  const dt_image image = dt_image_argument(call, 2);
-  const bool jpeg = ends_with(path, ".jpg") || ends_with(path, ".jpeg");
-  if (!jpeg && !ends_with(path, ".png")) dt_raise(call, "%s must end in .png or .jpg", path);
-  dt_check_file(call, path, dt_write_photo(call->context, path, &image, jpeg));
-  return 0;
-}
-
-static int read_mask(dt_call *call) {
-  const char *path = dt_string_argument(call, 1, "the path");
-  const dt_buffer content = read_file(call, path);
-  dt_mask mask;
-  dt_check_file(call, path, dt_decode_mask(call->context, &content, &mask));
-  dt_push_copy(call, &mask.ids, DT_I32);
-  if (call->operation->places == DT_LIBRARY) return 1;
-  lua_newtable(call->lua);
-  dt_set_flag(call, "colour", mask.colour);
-  dt_set_flag(call, "lossy", mask.lossy);
-  if (dt_count(&mask.palette) > 0) {
-    dt_push_copy(call, &mask.palette, DT_I32);
-    lua_setfield(call->lua, -2, "palette");
-  }
-  return 2;
-}
-
-static const dt_option mask_options[] = {
-    {"colour", "boolean", "false", "the ids are colours, as 0xRRGGBB"},
-    {"palette", "matrix", NULL, "the colour of each id from 0, as 0xRRGGBB"},
-    {0}};
-
-static int write_mask(dt_call *call) {
-  dt_read_options(call, 3);
-  const char *path = dt_string_argument(call, 1, "the path");
-  if (!ends_with(path, ".png")) dt_raise(call, "%s must end in .png", path);
-  dt_mask mask = {.ids = dt_labels_argument(call, 2, "the ids"),
-                  .colour = dt_flag_option(call, "colour")};
-  if (dt_push_option(call, "palette")) mask.palette = dt_labels_argument(call, -1, "the palette");
-  dt_check_file(call, path, dt_write_mask(call->context, path, &mask));
-  return 0;
-}
-
 static int read_text(dt_call *call) {
   const dt_buffer content = read_file(call, dt_string_argument(call, 1, "the path"));
   lua_pushlstring(call->lua, (const char *)content.bytes, content.size);
@@ -223,17 +151,6 @@ static int split_csv(dt_call *call) {
 }
 
 static const dt_operation operations[] = {
-    {"read_image", DT_LIBRARY, read_image, "(path: string): Image",
-     .help = "Reads a PNG, JPEG, PNM, BMP or GIF, upright and without alpha, with values in 0..1."},
-    {"write_image", DT_LIBRARY, write_image, "(path: string, image: Picture)",
-     .help = "Writes an 8-bit PNG or JPEG. Values outside 0..1 are clipped."},
-    {"read_mask", DT_LIBRARY, read_mask, "(path: string): Matrix",
-     .help = "The ids of a mask as they are stored, as i32. A colour is the id 0xRRGGBB."},
-    {"write_mask", DT_LIBRARY, write_mask, "(path: string, ids: Array, options?: table)",
-     "Writes ids as a PNG that `read_mask` reads back.", .options = mask_options},
-    {"inspect_mask", DT_INTERNAL, read_mask,
-     .signature = "(path: string): Matrix, {colour: boolean, lossy: boolean, palette?: Matrix}"},
-    {"decode_image", DT_INTERNAL, decode_image, .signature = "(bytes: string): Image"},
     {"read_npy", DT_INTERNAL, read_npy, .signature = "(path: string): any"},
     {"write_npy", DT_INTERNAL, write_npy, .signature = "(path: string, value: any)"},
     {"read_npz", DT_INTERNAL, read_npz, "(path: string): any, table<string, string>?",

@@ -1,0 +1,16 @@
+-- The raw pixels about each point, in every band.
+local native = require "dictum.native"
+
+local patches = {}
+
+patches.options = { side = { default = 7, type = "count", help = "of a patch, in pixels" } }
+
+---@param image Image
+---@param grid Grid
+---@param options table
+---@return Matrix
+function patches.extract(image, grid, options)
+  return (native.patches(image, { grid = grid, size = options.side }))
+end
+
+return patches

@@ -1,0 +1,65 @@
+-- The field of the recipe `segment`. With costs R, the unary energy is
+--
+--   exp(log_sharpness) R + bias + context (the mean signal of the image)
+--
+-- Potts edges join each point to those at several offsets. An edge's weight is a sum of kernels on
+-- how unlike its ends are, with `strengths` for each offset.
+local bands = require "dictum.bands"
+local coder = require "dictum.coder"
+local crf = require "dictum.crf"
+local native = require "dictum.native"
+local options = require "dictum.options"
+local residual = require "dictum.predictors.residual"
+
+local predictor = { beliefs = true, encode = residual.encode, dictionaries = residual.dictionaries, KERNELS = 4 }
+
+---@param parameters table
+---@param classes integer
+function predictor.check(parameters, classes)
+  residual.check(parameters, classes)
+  options.accept("`offsets`", "table", parameters.offsets)
+  options.accept("`unrolled`", "natural", parameters.unrolled)
+end
+
+---Offsets in eight directions, at distances that double up to `reach` points.
+---@param reach integer
+---@return integer[][]
+function predictor.offsets(reach)
+  local offsets, distance = {}, 1
+  while distance <= reach do
+    table.move({ { distance, 0 }, { 0, distance }, { distance, distance }, { -distance, distance } }, 1, 4, #offsets + 1, offsets)
+    distance = 2 * distance
+  end
+  return offsets
+end
+
+---@param batch Batch
+---@param edges Matrix
+---@return Matrix
+local function kernels(batch, edges)
+  local colours = native.grid_means(bands.appearance(batch.image), batch.grid)
+  local colour, texture = native.edge_distances(colours, edges) * (3 / colours:shape(1)), native.edge_distances(batch.signals, edges)
+  local ones = native.ones(1, edges:shape(2), { dtype = "f32" })
+  return native.vcat(ones, ones:div(1 + colour / 0.03 ^ 2), ones:div(1 + colour / 0.12 ^ 2), ones:div(1 + (texture / 0.25):pow(2)))
+end
+
+---@param parameters table
+---@param batch CodedBatch
+---@return CRF
+function predictor.field(parameters, batch)
+  local unary = native.exp(parameters.log_sharpness) * batch.costs + parameters.bias
+  if parameters.context then unary = unary + parameters.context * (batch.context or batch.signals:mean(2)) end
+  local edges, kinds = crf.grid_edges(batch.grid, { offsets = parameters.offsets })
+  local weights = parameters.strengths:columns(kinds):mul(kernels(batch, edges)):sum(1)
+  return crf.crf { unary = unary, edges = edges, weights = weights, pairwise = parameters.pairwise or 1 - native.eye(unary:shape(1)) }
+end
+
+---@param parameters table
+---@param batch Batch
+---@return Matrix beliefs
+function predictor.scores(parameters, batch)
+  local field = predictor.field(parameters, coder.code_batch(parameters.dictionaries, batch, options.pick(coder.options, parameters)))
+  return (select(2, native.mean_field(field, { iterations = parameters.unrolled, tolerance = 0 })))
+end
+
+return predictor
