@@ -2,7 +2,7 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 LIBRARIES := lua5.4 lua5.4-filesystem stb libzip libexif libpng readline lapacke liblbfgs \
-	libtiff-4 maxflow
+	libtiff-4 maxflow matio
 
 # Debian prefers another build of OpenBLAS, which is not safe inside OpenMP threads.
 ARCH := $(shell $(CC) -print-multiarch)
@@ -17,7 +17,7 @@ COMPILE = $(CC) $(LANGUAGE) -fno-math-errno -fno-trapping-math -fvect-cost-model
 	$(CFLAGS) $(WERROR) -MMD -MP
 LINK = $(CC) -fopenmp $(CFLAGS) $(LDFLAGS)
 LDLIBS := -L$(BLAS_LIB) -Wl,--disable-new-dtags,-rpath,$(BLAS_LIB) -lopenblas \
-	$(shell pkg-config --libs $(LIBRARIES)) -lcsv -lstdc++ -lm
+	$(shell pkg-config --libs $(LIBRARIES)) -lcsv -llinear -lstdc++ -lm
 
 SETS := portable $(if $(findstring x86_64,$(ARCH)),avx2 avx512)
 FLAGS_avx2 := -mavx2 -mfma

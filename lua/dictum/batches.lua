@@ -17,7 +17,11 @@ local CACHE_BYTES = 384 << 20
 ---@field package data Dataset
 ---@field package indices integer[]
 ---@field settings table<string, any> the recipe's options
----@field extractor Extractor
+---@field extractor any an Extractor, or for whole samples a Descriptor
+---@field unscaled Matrix whole samples before `scaling`
+---@field scaling Scaling
+---@field validation? any
+---@field quiet? boolean it is a trial, which needs no notes
 ---@field package cache {bytes: integer, batches: table<Item, Batch>, scenes: table<Item, table>, last: table?}
 ---@field package balanced? Batch
 ---@operator len: integer
@@ -56,6 +60,30 @@ function batches.new(data, settings, like)
   }, Batches)
 end
 
+---Whole samples, which are all in one batch.
+---@param signals Matrix
+---@param labels Matrix
+---@param classes string[]
+---@param settings table<string, any>
+---@return Batches
+function batches.of_samples(signals, labels, classes, settings)
+  local _, sizes = labels:unique()
+  local weights = (sizes * #classes):pow(-1):astype(signals:dtype())(labels)
+  return setmetatable({ classes = classes, settings = settings, indices = { 1 }, balanced = { signals = signals, labels = labels, weights = weights } }, Batches)
+end
+
+---Labels without the gaps of absent classes, which become 0.
+---@param labels Matrix
+---@param present integer[]
+---@param count integer of all classes
+---@return Matrix
+function batches.renumber(labels, present, count)
+  if #present == count then return labels end
+  local renumbered = native.zeros(1, count + 1, { dtype = "i32" })
+  renumbered:set(native.matrix(present) + 1, native.range(1, #present))
+  return native.relabel(labels, native.range(0, count), renumbered)
+end
+
 ---Some of the images, by their positions in `whole`. Features are shared with it.
 ---@param whole Batches
 ---@param positions integer[]
@@ -63,6 +91,7 @@ end
 function batches.part(whole, positions)
   local part = batches.new(whole.data, whole.settings, whole)
   part.indices = native.matrix(whole.indices, { dtype = "i32" })(positions):tolist()
+  part.quiet = true
   return part
 end
 
@@ -103,12 +132,7 @@ end
 ---@return Scene
 ---@return Matrix mask with the recipe's labels
 local function read(self, index)
-  local mask = self.data:labels(index)
-  if #self.present < #self.data.classes then
-    local renumbered = native.zeros(1, #self.data.classes + 1, { dtype = "i32" })
-    renumbered:set(native.matrix(self.present) + 1, native.range(1, #self.present))
-    mask = native.relabel(mask, native.range(0, #self.data.classes), renumbered)
-  end
+  local mask = batches.renumber(self.data:labels(index), self.present, #self.data.classes)
   return features.scene(self.extractor, self.data:image(index)), mask
 end
 
@@ -124,28 +148,39 @@ end
 
 ---The `signals`, `labels` and `grid` of one image.
 ---@param position integer from 1 to `#data`
+---@param with_image? boolean keep its `image` too
 ---@return Batch
-function Batches:batch(position)
+function Batches:batch(position, with_image)
+  if not self.data then return self:sample() end
   local index = self.indices[position]
   local item, cache = self.data.items[index], self.cache
   if not item then text.fail("batch: the position must be from 1 to %d", #self) end
-  if cache.batches[item] then return cache.batches[item] end
+  if cache.batches[item] and not with_image then return cache.batches[item] end
   local scene, mask = read(self, index)
   local batch = features.extract(self.extractor, scene, native.grid(scene.image, { step = self.settings.step }))
-  batch.labels, batch.image = point_labels(self, index, mask, batch.grid), nil
+  batch.labels = point_labels(self, index, mask, batch.grid)
+  if with_image then return batch end
+  batch.image = nil
   keep(cache, cache.batches, item, batch, 4 * #batch.signals)
   return batch
+end
+
+---A row with each class's share of the labelled pixels or samples.
+---@return Matrix
+function Batches:shares()
+  if not self.data then return select(2, self:sample().labels:unique()) / #self:sample().labels end
+  local counts, sizes = count_pixels(self.data, self.indices), {}
+  for class, label in ipairs(self.present) do
+    sizes[class] = math.max(1, counts[label])
+  end
+  return native.matrix(sizes) / native.sum(sizes)
 end
 
 ---The weight of each label from 0: a class's share to the power of `-balance`, with a mean of 1.
 ---@param self Batches
 ---@return Matrix
 local function class_weights(self)
-  local counts, sizes = count_pixels(self.data, self.indices), {}
-  for class, label in ipairs(self.present) do
-    sizes[class] = math.max(1, counts[label])
-  end
-  local shares = native.matrix(sizes) / native.sum(sizes)
+  local shares = self:shares()
   local weights = shares:pow(-(self.settings.balance or 0))
   return native.hcat({ 0 }, weights / weights:mul(shares):sum()):astype "f32"
 end
@@ -168,7 +203,9 @@ end
 ---and `balance`, if it has them.
 ---@param round integer
 ---@return fun(): Batch?
+---@return integer count
 function Batches:windows(round)
+  if not self.data then text.fail "windows: whole samples have none" end
   local settings, areas = options.check(windows.options, options.pick(windows.options, self.settings)), {}
   for position, index in ipairs(self.indices) do
     areas[position] = self.data.items[index].area
@@ -191,7 +228,7 @@ function Batches:windows(round)
       end
     end
     return nil
-  end
+  end, #plan
 end
 
 ---Draws about `quota` signals of each class; an image gives its share of the class's pixels.
@@ -245,26 +282,47 @@ function Batches:sample()
   return self.balanced
 end
 
----Iterates over the sample in random batches of about `size` signals. Each `round` has its own order.
+---@param sample Batch
 ---@param size integer
----@param round integer
+---@param seed integer
 ---@return fun(): Batch?
-function Batches:shuffled(size, round)
-  local sample = self:sample()
+local function deal(sample, size, seed)
   local count = #sample.labels
-  local order = native.randperm(count, { seed = self.settings.seed * 1000003 + round })
-  local parts, part = math.ceil(count / options.accept("shuffled: the size", "count", size)), 0
+  local order = native.randperm(count, { seed = seed })
+  local parts, part = math.ceil(count / options.accept("the size of a batch", "count", size)), 0
   return function()
     part = part + 1
     if part > parts then return nil end
     local chosen = order(native.range(part, count, parts))
     local weights = sample.weights(chosen)
-    return {
-      signals = sample.signals:columns(chosen),
-      labels = sample.labels(chosen),
-      weights = weights / weights:sum(),
-    }
+    return { signals = sample.signals:columns(chosen), labels = sample.labels(chosen), weights = weights / weights:sum() }
   end
+end
+
+---Iterates over the sample in random batches of about `size` signals. Each `round` has its own
+---order.
+---@param size integer
+---@param round integer
+---@return fun(): Batch?
+function Batches:shuffled(size, round)
+  return deal(self:sample(), size, self.settings.seed * 1000003 + round)
+end
+
+---The same over fresh signals: up to `samples` labelled points from one round of `windows`.
+---@param size integer
+---@param round integer
+---@return fun(): Batch?
+function Batches:pooled(size, round)
+  local signals, labels, weights, seed = {}, {}, {}, self.settings.seed * 1000003 + round
+  local next_window, count = self:windows(round)
+  for window in next_window do
+    local points = window.labels:find()
+    local taken = math.min(#points, math.ceil(self.settings.samples / count))
+    points = points(native.randperm(#points, { seed = seed + #labels })("1:" .. taken))
+    local index = #labels + 1
+    signals[index], labels[index], weights[index] = window.signals:columns(points), window.labels(points), window.weights(points) * window.labels:nnz() / taken
+  end
+  return deal({ signals = native.hcat(signals), labels = native.hcat(labels), weights = native.hcat(weights) }, size, seed)
 end
 
 ---The sample's signals of one class.
@@ -285,18 +343,16 @@ function Batches:learn(given)
       and (sparsity and { sparsity = sparsity } or { lambda = self.settings.lambda })
     or nil
   given = options.merge(coding, { seed = self.settings.seed }, given)
-  local dictionaries = {}
+  local dictionaries, short = {}, {}
   for class, name in ipairs(self.classes) do
     local signals = self:signals(class)
     local atoms = given.atoms and math.min(given.atoms, signals:shape(2))
-    if atoms ~= given.atoms and #self == #self.data then
-      progress.note(
-        'note: "%s" has only %s, and gets as many atoms',
-        name,
-        text.count(atoms, "signal")
-      )
-    end
+    if atoms ~= given.atoms then short[#short + 1] = ('"%s" has only %s'):format(name, text.count(atoms, "signal")) end
     dictionaries[class] = learn.learn(signals, options.merge(given, { atoms = atoms }))
+  end
+  if short[1] and not self.quiet then
+    local others = short[2] and ("; so do %s"):format(text.count(#short - 1, "other class", "other classes")) or ""
+    progress.note("note: %s, and gets as many atoms%s", short[1], others)
   end
   return dictionaries
 end

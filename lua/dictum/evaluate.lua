@@ -1,4 +1,5 @@
 -- Scores a model on labelled images, one image in memory at a time.
+local classification = require "dictum.tasks.classification"
 local inference = require "dictum.inference"
 local metrics = require "dictum.metrics"
 local native = require "dictum.native"
@@ -7,30 +8,90 @@ local text = require "dictum.text"
 
 local evaluate = {}
 
+local CURVE_POINTS = 1000
+local TOTALS = {
+  { "accuracy", "accuracy" },
+  { "majority_baseline", "majority baseline" },
+  { "mean_class_accuracy", "mean class accuracy" },
+  { "mean_iou", "mean IoU" },
+  { "eer", "EER (precision = recall)" },
+  { "box_hit_rate", "box hit rate" },
+}
+
+---@class Tally
+---@field names string[]
+---@field confusion Matrix
+---@field ranked integer[] the classes whose margins are binned
+---@field bins table<integer, Matrix>
+
+---@param tally Tally
+---@param truth Matrix
+---@param scores Matrix
+local function add(tally, truth, scores)
+  local classes = #tally.names
+  tally.confusion = tally.confusion + native.confusion(truth, scores:argmax(1), { classes = classes })
+  for _, class in ipairs(tally.ranked) do
+    local rival = classes == 2 and scores:row(3 - class) or scores:rows(native.range(1, classes):ne(class)):max(1)
+    tally.bins[class] = native.bin_scores(tally.bins[class], truth, scores:row(class) - rival, class)
+  end
+end
+
 ---@param engine Engine
 ---@param data Dataset with the model's labels
+---@param curves? boolean keep what `curve_rows` needs
 ---@return Scores
----@return Matrix confusion
----@return Matrix? tally for two classes, of the margins of the second
-function evaluate.segmentation(engine, data)
+---@return Tally
+function evaluate.run(engine, data, curves)
   local names = engine.content.coding.classes
-  local confusion, tally = native.zeros(#names, #names), nil
+  local ranked = #names == 2 and { 2 } or curves and native.range(1, #names):tolist() or {}
+  local tally = { names = names, confusion = native.zeros(#names, #names), ranked = ranked, bins = {} }
+  local whole = data.task == "classification"
+  if whole then add(tally, data:labels(), inference.of_samples(engine, text.within(data.source, classification.signals, engine.extractor, data))) end
   local bar <close> = progress.start("scoring", #data)
-  for index = 1, #data do
+  for index = 1, whole and 0 or #data do
     local mask = data:labels(index)
     text.within(data:name(index), inference.each_part, engine, data:image(index), false, function(scores, rows, cols)
-      local truth = mask(rows, cols):reshape(1, -1)
-      confusion = confusion + native.confusion(truth, scores:argmax(1), { classes = #names })
-      if #names == 2 then tally = native.bin_scores(tally, truth, scores:row(2) - scores:row(1)) end
+      add(tally, mask(rows, cols):reshape(1, -1), scores)
     end)
     bar:advance()
   end
-  local scores = text.within(data.source, metrics.from_confusion, confusion)
+  local scores = text.within(data.source, metrics.from_confusion, tally.confusion)
   for label, class in ipairs(scores.classes) do
     class.name = names[label]
+    if whole then class.iou, scores.mean_iou = nil, nil end
   end
-  if tally and scores.classes[2].count > 0 then scores.eer = native.binned_eer(tally) end
-  return scores, confusion, tally
+  if #names == 2 and scores.classes[2].count > 0 then scores.eer = native.binned_eer(tally.bins[2]) end
+  return scores, tally
+end
+
+---@param tally Tally
+---@return (string|number)[][]
+function evaluate.confusion_rows(tally)
+  local rows = { { "true class", table.unpack(tally.names) } }
+  for label, counts in ipairs(tally.confusion:totable()) do
+    rows[label + 1] = { tally.names[label] }
+    for predicted, count in ipairs(counts) do
+      rows[label + 1][predicted + 1] = math.tointeger(count)
+    end
+  end
+  return rows
+end
+
+---A class is ranked by the margin of its score over the best of the others.
+---@param tally Tally
+---@return (string|number)[][]
+function evaluate.curve_rows(tally)
+  local rows = { { "class", "recall", "precision" } }
+  for _, class in ipairs(tally.ranked) do
+    local bins = tally.bins[class]:columns(tally.bins[class]:sum(1):gt(0))
+    local right, taken = bins:row(2):cumsum(), bins:sum(1):cumsum()
+    local recall, precision = right / right:get(#right), right:div(taken)
+    local kept = right:any() and native.linspace(1, #right, CURVE_POINTS):round():unique():tolist() or {}
+    for _, point in ipairs(kept) do
+      rows[#rows + 1] = { tally.names[class], recall:get(point), precision:get(point) }
+    end
+  end
+  return rows
 end
 
 ---Scores as a table for people.
@@ -40,18 +101,15 @@ function evaluate.report(scores)
   local function shown(fraction)
     return fraction and text.percent(fraction) or "-"
   end
-  local classes = { { "class", "count", "accuracy", "IoU" } }
+  local classes = { { "class", "count", "accuracy", scores.mean_iou and "IoU" } }
   for label, class in ipairs(scores.classes) do
     classes[label + 1] =
-      { class.name, tostring(class.count), shown(class.accuracy), shown(class.iou) }
+      { class.name, tostring(class.count), shown(class.accuracy), scores.mean_iou and shown(class.iou) }
   end
-  local totals = {
-    { "accuracy", shown(scores.accuracy) },
-    { "majority baseline", shown(scores.majority_baseline) },
-    { "mean class accuracy", shown(scores.mean_class_accuracy) },
-    { "mean IoU", shown(scores.mean_iou) },
-    scores.eer and { "EER (precision = recall)", shown(scores.eer) },
-  }
+  local totals = {}
+  for _, total in ipairs(TOTALS) do
+    totals[#totals + 1] = scores[total[1]] and { total[2], shown(scores[total[1]]) }
+  end
   return text.columns(classes, true) .. "\n\n" .. text.columns(totals, true)
 end
 

@@ -1,5 +1,5 @@
--- The scores of an image's pixels under a model. A large image goes through in overlapping tiles,
--- which share one grid.
+-- Scores under a model. A large image goes through in overlapping tiles, which share one grid.
+local classification = require "dictum.tasks.classification"
 local features = require "dictum.features"
 local native = require "dictum.native"
 local threshold = require "dictum.threshold"
@@ -8,13 +8,13 @@ local upsampling = require "dictum.upsampling"
 ---What prediction needs of a model.
 ---@class Engine
 ---@field content ModelContent
----@field extractor Extractor
+---@field extractor any an Extractor, or for whole samples a Descriptor
 ---@field predictor Predictor
 
 local inference = {}
 
 local TILE_POINTS, MARGIN_POINTS = 256, 24 -- along a side
-local CONTEXT_SIDE = 100
+local CONTEXT_SIDE, SAMPLES_AT_ONCE = 100, 4096
 
 ---@param engine Engine
 ---@return integer
@@ -22,16 +22,29 @@ function inference.step(engine)
   return engine.content.options.predict_step or engine.content.options.step
 end
 
----Gives the classes that had no training pixels a row of their own.
+---Gives the classes that had no training data a row of their own: 0, or else below all scores.
 ---@param content ModelContent
 ---@param scores Matrix
----@param absent number
+---@param are_probabilities? boolean
 ---@return Matrix
-function inference.every_class(content, scores, absent)
+local function every_class(content, scores, are_probabilities)
   if #content.present == #content.coding.classes then return scores end
-  local all = native.full(#content.coding.classes, scores:shape(2), absent, { dtype = scores:dtype() })
+  local least = #scores > 0 and scores:min() or 0
+  local all = native.full(#content.coding.classes, scores:shape(2), are_probabilities and 0 or least - math.abs(least) - 1, { dtype = scores:dtype() })
   all:set(content.present, ":", scores)
   return all
+end
+
+---@param engine Engine
+---@param signals Matrix of whole samples
+---@return Matrix
+function inference.of_samples(engine, signals)
+  local parts, count = {}, signals:shape(2)
+  for first = 1, math.max(1, count), SAMPLES_AT_ONCE do
+    local part = count <= SAMPLES_AT_ONCE and signals or signals:columns(native.range(first, math.min(count, first + SAMPLES_AT_ONCE - 1)))
+    parts[#parts + 1] = classification.scores(engine.content.parameters, part, engine.predictor)
+  end
+  return every_class(engine.content, native.hcat(parts))
 end
 
 ---@param engine Engine
@@ -48,8 +61,7 @@ local function point_scores(engine, batch, as_probabilities)
     scores = native.smooth_grid(predictor.scores(content.parameters, batch), batch.grid, content.options.smooth or 0)
     if as_probabilities and not predictor.beliefs then scores = (scores - scores:logsumexp(1)):exp() end
   end
-  local least = scores:min()
-  return inference.every_class(content, scores, (as_probabilities or predictor.beliefs) and 0 or least - math.abs(least) - 1)
+  return every_class(content, scores, as_probabilities or predictor.beliefs)
 end
 
 ---A stretch of one side: the pixels that it reads, those of them that it decides, and its points.

@@ -23,7 +23,7 @@ end
 
 dictum.terms = require "dictum.terms"
 
-for _, name in ipairs { "omp", "lasso_shoot", "mod_update", "ksvd_step", "bp_infer" } do
+for _, name in ipairs { "omp", "lasso_shoot", "mod_update", "ksvd_step", "bp_infer", "ssvm_step" } do
   _G[name] = dictum[name]
 end
 

@@ -81,13 +81,13 @@ local function lua_page(entry, short)
   }
 end
 
----@param kind "recipe"|"term"
+---@param kind Kind
 ---@param name string
 ---@return Page
 local function catalogue_page(kind, name)
   local head = source_of(kind .. "s." .. name):match "^(.-)\n[^-]"
   return {
-    topic = kind == "recipe" and "Recipes" or "Terms",
+    topic = kind:gsub("^.", string.upper) .. "s",
     name = name,
     usage = { kind == "term" and ("dictum.terms.%s(options)"):format(name) or name },
     help = (head:gsub("^%-%- ", ""):gsub("%s*\n%-%-%s*", " ")),
@@ -106,10 +106,14 @@ function manual.pages()
       pages[#pages + 1] = lua_page(entry, short)
     end
   end
-  for _, kind in ipairs { "recipe", "term" } do
+  for _, kind in ipairs { "recipe", "term", "feature" } do
     for _, name in ipairs(catalogue.names(kind)) do
       pages[#pages + 1] = catalogue_page(kind, name)
     end
+  end
+  for _, task in ipairs { "segmentation", "classification" } do
+    local help = ("The options that every recipe takes for %s, unless it declares them itself."):format(task)
+    pages[#pages + 1] = { topic = "Recipes", name = task, usage = { task }, help = help, options = require("dictum.tasks." .. task).options }
   end
   return pages
 end

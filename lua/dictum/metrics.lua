@@ -13,7 +13,8 @@ local metrics = {}
 ---@class Scores
 ---@field accuracy number
 ---@field mean_class_accuracy number over the classes that are present
----@field mean_iou number over the classes that are present or predicted
+---@field box_hit_rate? number
+---@field mean_iou? number over the classes that are present or predicted
 ---@field majority_baseline number the accuracy of always giving the commonest class
 ---@field classes ClassScores[]
 ---@field eer? number

@@ -1,13 +1,16 @@
 -- A trained model: it predicts, scores itself on data, and saves.
 local archive = require "dictum.archive"
 local catalogue = require "dictum.catalogue"
+local classification = require "dictum.tasks.classification"
 local dataset = require "dictum.dataset"
+local descriptors = require "dictum.descriptors"
 local evaluate = require "dictum.evaluate"
 local features = require "dictum.features"
 local inference = require "dictum.inference"
 local native = require "dictum.native"
 local options = require "dictum.options"
 local predictors = require "dictum.predictors"
+local scaling = require "dictum.scaling"
 local text = require "dictum.text"
 
 ---What a model file holds.
@@ -28,6 +31,8 @@ local text = require "dictum.text"
 ---@field classes string[] the name of each label
 ---@field history table[] what each iteration reported
 ---@field stopped? string why training ended early, if it did
+---@field picked? string what `classify` chose
+---@field task "segmentation"|"classification"
 local Model = { __name = "Model" }
 Model.__index = Model
 
@@ -43,7 +48,7 @@ model.options = {
 local engines = setmetatable({}, { __mode = "k" })
 
 ---@param content ModelContent
----@param extractor Extractor
+---@param extractor Extractor|Descriptor
 ---@return Model
 function model.new(content, extractor)
   local predictor = predictors.find(content.parameters.predictor)
@@ -57,6 +62,8 @@ function model.new(content, extractor)
     classes = table.move(classes, 1, #classes, 1, {}),
     history = content.history,
     stopped = content.stopped,
+    picked = content.parameters.picked,
+    task = content.coding.space == "names" and "classification" or "segmentation",
   }, Model)
   engines[self] = { content = content, extractor = extractor, predictor = predictor }
   return self
@@ -85,7 +92,7 @@ local function restore(content, supplied)
   end
   local own = content.parameters.predictor
   if type(own) == "table" then content.parameters.predictor = catalogue.supplied("predictor", own, supplied, "costs", "scores") end
-  return model.new(content, features.restore(content.features, supplied))
+  return model.new(content, (content.coding.space == "names" and descriptors or features).restore(content.features, supplied))
 end
 
 ---Opens a model file. It never runs code from the file.
@@ -105,47 +112,73 @@ local function image_of(image)
   return native.type(image) == "Image" and image --[[@as Image]] or native.image(image)
 end
 
----Labels an image, or the file at a path. Returns a label for each pixel (rows x columns), and the
----scores (classes x pixels, with pixels numbered down the columns).
----@param image Picture|string
----@return Matrix labels
----@return Matrix? scores
-function Model:predict(image)
-  return inference.run(model.engine(self, "predict"), image_of(image), "scores")
+---@param engine Engine
+---@param given any
+---@return Matrix
+local function signals_of(engine, given)
+  local kind, numbers = native.type(given), engine.extractor.record.name == "numbers"
+  if kind == "Dataset" and given.task == "classification" then return classification.signals(engine.extractor, given) end
+  if kind == "string" and numbers then
+    local raw = dataset.read_samples(given, {}, engine.content.coding, false)
+    if raw then return descriptors.extract(engine.extractor, raw) end
+  end
+  if not numbers or kind == "string" or kind == "Image" then
+    return descriptors.extract(engine.extractor, { pictures = kind == "table" and given[1] and given or { image_of(given) } })
+  end
+  local X = native.real_matrix(given, "the samples")
+  return descriptors.extract(engine.extractor, { matrix = kind == "table" and type(given[1]) == "number" and X:t() or X })
 end
 
----The probability of each class, in the form of the scores of `predict`.
+---To segment, it takes an image or its path, and returns a label for each pixel (rows x columns) and
+---the scores (classes x pixels, numbered down the columns). To classify, it takes samples as columns,
+---an image, a list of images, a path or a Dataset, and returns a row of labels and their scores.
+---@param x any
+---@return Matrix labels
+---@return Matrix? scores
+function Model:predict(x)
+  local engine = model.engine(self, "predict")
+  if self.task == "segmentation" then return inference.run(engine, image_of(x), "scores") end
+  local scores = inference.of_samples(engine, signals_of(engine, x))
+  return scores:argmax(1), scores
+end
+
+---The probability of each class at each pixel, in the form of the scores of `predict`.
 ---@param image Picture|string
 ---@return Matrix?
 function Model:probabilities(image)
-  return (select(2, inference.run(model.engine(self, "probabilities"), image_of(image), "probabilities")))
+  local engine = model.engine(self, "probabilities")
+  if self.task ~= "segmentation" then text.fail "only a model that segments has probabilities; `predict` gives scores" end
+  return (select(2, inference.run(engine, image_of(image), "probabilities")))
 end
 
----The sparse codes of an image's points, as a list with those under each dictionary; and the grid.
----@param image Picture|string
+---The codes of what `predict` takes, as a list with those under each dictionary; and when
+---segmenting, their grid.
+---@param x any
 ---@return Sparse[] codes
 ---@return Grid? grid
-function Model:encode(image)
+function Model:encode(x)
   local engine = model.engine(self, "encode")
-  local scene = features.scene(engine.extractor, image_of(image))
+  local parameters = engine.content.parameters
+  if self.task == "classification" then return engine.predictor.encode(parameters, scaling.apply(parameters.scaling, signals_of(engine, x))) end
+  local scene = features.scene(engine.extractor, image_of(x))
   local batch = features.extract(engine.extractor, scene, native.grid(scene.image, { step = inference.step(engine) }))
-  return engine.predictor.encode(engine.content.parameters, batch.signals), batch.grid
+  return engine.predictor.encode(parameters, batch.signals), batch.grid
 end
 
----The list of its dictionaries: one for each class that had training pixels.
+---The list of its dictionaries: one for each class that it was trained on, or one for all.
 ---@return Dictionary[]
 function Model:dictionaries()
   local engine = model.engine(self, "dictionaries")
   return { table.unpack(engine.predictor.dictionaries(engine.content.parameters)) }
 end
 
----Scores the model on a Dataset or a folder, whose masks it reads as it read those of its training.
+---Scores the model on a Dataset or a path, which it reads as it read its training data.
 ---Returns what `dictum.score` does, with `eer` for two classes.
 ---@param data Dataset|string
 ---@return Scores
 function Model:evaluate(data)
   local engine = model.engine(self, "evaluate")
-  return (evaluate.segmentation(engine, dataset.resolve(data, engine.content.coding)))
+  return (evaluate.run(engine, dataset.resolve(data, engine.content.coding)))
 end
 
 ---Writes the model as one .npz. If that fails, an earlier file of the name is left whole.
@@ -168,7 +201,7 @@ function Model:__tostring()
       .. (type(value) == "table" and "{...}" or tostring(value):match "[^\n]*")
   end
   return text.columns {
-    { "Model", self.recipe },
+    { "Model", self.recipe .. (self.picked and ", which picked " .. self.picked or "") },
     { "classes", table.concat(self.classes, ", ") },
     { "dictionaries", table.concat(shapes, ", ") },
     { "options", table.concat(settings, " ") },

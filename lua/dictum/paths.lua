@@ -16,6 +16,12 @@ function paths.stem(path)
   return (paths.name(path):gsub("%.[^.]*$", ""))
 end
 
+---@param path string
+---@return string
+function paths.parent(path)
+  return path:match "^(.*[^/])/+[^/]+/*$" or path:match "^/" or "."
+end
+
 ---In lower case, without the dot.
 ---@param path string
 ---@return string
@@ -50,7 +56,7 @@ function paths.identity(path)
   return attributes and attributes.dev .. ":" .. attributes.ino
 end
 
----The sorted paths in a folder, without hidden ones.
+---The paths in a folder in natural order, without hidden ones.
 ---@param folder string
 ---@return string[]
 function paths.list(folder)
@@ -58,10 +64,9 @@ function paths.list(folder)
   if not opened then text.fail("%s", entries) end
   local found = {}
   for name in entries, handle do
-    if name:sub(1, 1) ~= "." then found[#found + 1] = paths.join(folder, name) end
+    if name:sub(1, 1) ~= "." and name ~= "__MACOSX" then found[#found + 1] = paths.join(folder, name) end
   end
-  table.sort(found)
-  return found
+  return text.natural_order(found)
 end
 
 ---The entry of a folder with this name, in any letter case.
@@ -100,8 +105,7 @@ end
 ---@param folder string
 function paths.make_folder(folder)
   if paths.is_folder(folder) then return end
-  local parent = folder:match "^(.*[^/])/+[^/]+/*$"
-  if parent then paths.make_folder(parent) end
+  paths.make_folder(paths.parent(folder))
   local made, problem = lfs.mkdir(folder)
   if not made and not paths.is_folder(folder) then
     text.fail("%s: cannot make the folder: %s", folder, problem)

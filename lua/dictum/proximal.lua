@@ -20,6 +20,7 @@ proximal.options = {
     type = "positive",
     help = "of `violation`; by default 1e-3 for f32 and 1e-6 for f64",
   },
+  warn = { default = true, type = "boolean", help = "if it does not converge" },
   iterations = { default = 5000, type = "count", help = "the most steps" },
 }
 
@@ -90,7 +91,7 @@ function proximal.lasso_proximal(D, X, given)
       slope = slope_at(ahead)
     end
   end
-  if violation > tolerance then
+  if violation > tolerance and settings.warn then
     progress.note(
       "warning: lasso_proximal did not converge; the worst violation is %.2g",
       violation

@@ -21,6 +21,25 @@ function text.sorted_keys(map)
   return keys
 end
 
+---Sorts names in place as people count: "2" before "10", and "frame9" before "frame10".
+---@param names string[]
+---@return string[]
+function text.natural_order(names)
+  local keys, numeric = {}, true
+  for _, name in ipairs(names) do
+    numeric = numeric and tonumber(name) ~= nil
+  end
+  for _, name in ipairs(names) do
+    keys[name] = numeric and tonumber(name) or name:gsub("0*(%d+)", function(digits)
+      return ("%03d%s"):format(#digits, digits)
+    end)
+  end
+  table.sort(names, function(a, b)
+    return keys[a] < keys[b] or keys[a] == keys[b] and a < b
+  end)
+  return names
+end
+
 ---A value as an error message shows it.
 ---@param value any
 ---@return string

@@ -2,30 +2,37 @@
 
 #include "core/graph.h"
 #include "kernels/kernels.h"
-#include "core/threads.h"
 #include "core/elementwise.h"
 #include "core/product.h"
 #include "core/reduce.h"
 #include "core/threads.h"
 
+#include <math.h>
+
 /* The inner products of one round of queries take about this many entries. */
 enum { ROUND_ENTRIES = 1 << 22 };
 
-/* Keeps the greatest p'q - |p|^2 / 2, which are the least |p - q|^2, in order by insertion. */
-static void keep_nearest(const dt_matrix *products, const double *halves, int64_t count,
-                         double *best, int32_t *indices) {
-  int64_t kept = 0;
-  for (int64_t p = 0; p < products->rows; p++) {
-    const double closeness = dt_get(products, p) - halves[p];
-    if (kept == count && closeness <= best[count - 1]) continue;
+void dt_keep_greatest(const double *values, int64_t length, int64_t count, double *best, int32_t *indices) {
+  double least = -INFINITY;
+  for (int64_t p = 0, kept = 0; p < length; p++) {
+    if (values[p] <= least && kept == count) continue;
     int64_t place = kept < count ? kept++ : count - 1;
-    for (; place > 0 && best[place - 1] < closeness; place--) {
+    for (; place > 0 && best[place - 1] < values[p]; place--) {
       best[place] = best[place - 1];
       indices[place] = indices[place - 1];
     }
-    best[place] = closeness;
-    indices[place] = (int32_t)p + 1;
+    best[place] = values[p];
+    indices[place] = (int32_t)p;
+    least = best[kept - 1];
   }
+}
+
+/* The greatest p'q - |p|^2 / 2 are the least |p - q|^2. */
+static void keep_nearest(const dt_matrix *products, const double *halves, int64_t count, double *work, int32_t *indices) {
+  dt_load(products, 0, products->rows, work);
+  for (int64_t p = 0; p < products->rows; p++) work[p] -= halves[p];
+  dt_keep_greatest(work, products->rows, count, work + products->rows, indices);
+  for (int64_t k = 0; k < count; k++) indices[k]++;
 }
 
 dt_status dt_neighbours(dt_context *context, const dt_matrix *points, const dt_matrix *queries,
@@ -38,7 +45,7 @@ dt_status dt_neighbours(dt_context *context, const dt_matrix *points, const dt_m
   DT_TRY(dt_matrix_new(context, DT_F64, 1, points->cols, &halves));
   DT_TRY(dt_matrix_new(context, type, points->rows, round, &block));
   DT_TRY(dt_matrix_new(context, type, points->cols, round, &products));
-  DT_TRY(dt_matrix_new(context, DT_F64, nearest->rows, dt_workers(context, round), &best));
+  DT_TRY(dt_matrix_new(context, DT_F64, points->cols + nearest->rows, dt_workers(context, round), &best));
   /* Inner products lose their digits far from the origin. */
   DT_TRY(dt_reduce(context, DT_MEAN, points, DT_ACROSS, &mean));
   DT_TRY(dt_combine(context, DT_SUBTRACT, points, &mean, &centred));

@@ -83,10 +83,10 @@ dt_status dt_parse_npy(dt_context *context, const dt_buffer *content, dt_array *
   DT_TRY(parse_shape(context, find_value(header, "shape"), array));
   array->fortran_order = find_value(header, "fortran_order")[0] == 'T';
   array->data = bytes + start + length;
-  if (dt_array_is_text(array) && array->rows * array->cols != 1) {
-    return DT_FAIL(context, DT_INVALID, "dictum cannot hold an array of strings");
+  if (dt_array_is_text(array) && (dt_min(array->rows, array->cols) > 1 || (array->item_size == 0 && array->rows * array->cols > 1))) {
+    return DT_FAIL(context, DT_INVALID, "dictum cannot hold a matrix of strings");
   }
-  if (dt_array_bytes(array) <= content->size - start - length) return DT_OK;
+  if (array->rows * array->cols <= (content->size - start - length) / dt_max(array->item_size, 1) || array->item_size == 0) return DT_OK;
   return DT_FAIL(context, DT_INVALID, "the file is cut off: it is too short for " DT_SHAPE,
                  DT_SHAPE_OF(array));
 }
@@ -100,7 +100,7 @@ static uint64_t read_word(const dt_array *array, int64_t k, int64_t size) {
   return word;
 }
 
-static double from_half(uint64_t word) {
+double dt_from_half(uint64_t word) {
   int exponent = (int)(word >> 10 & 31), fraction = (int)(word & 1023);
   double size = exponent == 0 ? ldexp(fraction, -24) : ldexp(fraction + 1024, exponent - 25);
   if (exponent == 31) size = fraction ? NAN : INFINITY;
@@ -119,7 +119,7 @@ static double read_number(const dt_array *array, int64_t k) {
   const int spare = 64 - 8 * (int)array->item_size;
   if (array->kind == 'i') return (double)((int64_t)(wide.bits << spare) >> spare);
   if (array->kind != 'f') return (double)wide.bits;
-  if (array->item_size == 2) return from_half(wide.bits);
+  if (array->item_size == 2) return dt_from_half(wide.bits);
   return array->item_size == 4 ? narrow.value : wide.value;
 }
 
@@ -146,9 +146,9 @@ dt_status dt_array_to_matrix(dt_context *context, const dt_array *array, const d
   return dt_transpose(context, &stored, matrix);
 }
 
-uint32_t dt_array_character(const dt_array *array, int64_t k) {
+uint32_t dt_array_character(const dt_array *array, int64_t item, int64_t k) {
   const int64_t size = array->kind == 'U' ? 4 : 1;
-  return k * size < array->item_size ? (uint32_t)read_word(array, k, size) : 0;
+  return k * size < array->item_size ? (uint32_t)read_word(array, item * array->item_size / size + k, size) : 0;
 }
 
 void dt_format_npy_header(const dt_array *array, char header[DT_NPY_HEADER_SIZE]) {

@@ -28,7 +28,7 @@ static inline int64_t dt_array_bytes(const dt_array *array) {
 /* A view of a matrix; with fewer than two dimensions, of its entries in storage order. */
 dt_array dt_array_of(const dt_matrix *matrix, int dimensions);
 
-/* A view of the array in a file's content. Text must be a single string. */
+/* A view of the array in a file's content. Text is one string or a list. */
 dt_status dt_parse_npy(dt_context *context, const dt_buffer *content, dt_array *array);
 
 /* The type that holds an array of numbers: i32 for whole numbers if they all fit. */
@@ -36,8 +36,11 @@ dt_type dt_array_type(const dt_array *array);
 
 dt_status dt_array_to_matrix(dt_context *context, const dt_array *array, const dt_matrix *matrix);
 
-/* Character k of a text array, as a byte (S) or a code point (U); 0 past the end. */
-uint32_t dt_array_character(const dt_array *array, int64_t k);
+/* The value of the bits of a 16-bit float. */
+double dt_from_half(uint64_t word);
+
+/* Character k of an item of a text array, as a byte (S) or a code point (U); 0 past the end. */
+uint32_t dt_array_character(const dt_array *array, int64_t item, int64_t k);
 
 void dt_format_npy_header(const dt_array *array, char header[DT_NPY_HEADER_SIZE]);
 

@@ -57,6 +57,7 @@ static dt_status read_member(dt_context *context, zip_t *archive, int64_t index,
   zip_fclose(file);
   DT_TRY(status);
   member->problem = NULL;
+  member->sparse = NULL;
   status = dt_parse_npy(context, &content, &member->array);
   if (status != DT_INVALID) return status;
   return copy_text(context, context->message, strlen(context->message), &member->problem);

@@ -56,7 +56,7 @@ dt_status dt_members_to_sparse(dt_context *context, const dt_member *members, in
                                dt_sparse *sparse) {
   char format[4] = "";
   for (int k = 0; k < 3; k++) {
-    format[k] = (char)dt_array_character(find(members, count, "format"), k);
+    format[k] = (char)dt_array_character(find(members, count, "format"), 0, k);
   }
   dt_matrix values;
   int32_t *sides, *places[2];
@@ -88,10 +88,10 @@ dt_status dt_write_sparse_npz(dt_context *context, const char *path, const dt_sp
   const int64_t shape[] = {sparse->rows, sparse->cols};
   const dt_matrix values = dt_sparse_values(sparse);
   const dt_member members[] = {
-      {"indices", whole_numbers(sparse->indices, sizeof *sparse->indices, values.rows), NULL},
-      {"indptr", whole_numbers(sparse->starts, sizeof *sparse->starts, sparse->cols + 1), NULL},
-      {"format", {'S', 3, .rows = 1, .cols = 1, .data = "csc"}, NULL},
-      {"shape", whole_numbers(shape, sizeof *shape, 2), NULL},
-      {"data", dt_array_of(&values, 1), NULL}};
+      {"indices", .array = whole_numbers(sparse->indices, sizeof *sparse->indices, values.rows)},
+      {"indptr", .array = whole_numbers(sparse->starts, sizeof *sparse->starts, sparse->cols + 1)},
+      {"format", .array = {'S', 3, .rows = 1, .cols = 1, .data = "csc"}},
+      {"shape", .array = whole_numbers(shape, sizeof *shape, 2)},
+      {"data", .array = dt_array_of(&values, 1)}};
   return dt_write_npz(context, path, members, sizeof members / sizeof *members);
 }

@@ -1,3 +1,4 @@
+#include "io/npy.h"
 #include "io/tiff_open.h"
 
 #include <math.h>
@@ -65,18 +66,12 @@ static dt_status check_page(dt_context *context, const page *own) {
   return own->block_rows > 0 && own->block_cols > 0 && own->bits > 0 ? DT_OK : damaged(context);
 }
 
-static double half_float(uint16_t bits) {
-  const int exponent = bits >> 10 & 31, fraction = bits & 1023;
-  const double size = exponent == 31 ? NAN : exponent == 0 ? ldexp(fraction, -24) : ldexp(fraction + 1024, exponent - 25);
-  return bits >> 15 ? -size : size;
-}
-
 static double sample_at(const page *own, const uint8_t *line, int64_t k) {
   const bool real = own->format == SAMPLEFORMAT_IEEEFP, has_sign = own->format == SAMPLEFORMAT_INT;
   const void *data = line;
   switch (own->bits) {
   case 8: return has_sign ? (double)((const int8_t *)data)[k] : line[k];
-  case 16: return real ? half_float(((const uint16_t *)data)[k]) : has_sign ? (double)((const int16_t *)data)[k] : ((const uint16_t *)data)[k];
+  case 16: return real ? dt_from_half(((const uint16_t *)data)[k]) : has_sign ? (double)((const int16_t *)data)[k] : ((const uint16_t *)data)[k];
   case 32: return real ? ((const float *)data)[k] : has_sign ? (double)((const int32_t *)data)[k] : ((const uint32_t *)data)[k];
   case 64: return real ? ((const double *)data)[k] : has_sign ? (double)((const int64_t *)data)[k] : (double)((const uint64_t *)data)[k];
   default: break;

@@ -119,9 +119,11 @@ dt_status dt_mod_update(dt_context *context, const dt_fit *fit, const dt_mod_opt
   *result = next.atoms;
   if (options->replace) DT_TRY(dt_fit_errors(context, &next, &need, NULL));
   DT_TRY(dt_normalise_atoms(context, result, &norms));
-  if (!options->replace) return DT_OK;
-  for (int64_t j = 0; options->weights && j < need.cols; j++) {
+  for (int64_t j = 0; options->replace && options->weights && j < need.cols; j++) {
     dt_put(&need, j, dt_get(&need, j) * dt_get(options->weights, j));
   }
-  return dt_replace_dead_atoms(context, &next, &need, &report->replaced);
+  if (options->replace) DT_TRY(dt_replace_dead_atoms(context, &next, &need, &report->replaced));
+  if (!options->ball) return DT_OK;
+  for (int64_t k = 0; k < result->cols; k++) norms[k] = norms[k] > 0 ? fmin(norms[k], 1) : 1;
+  return dt_combine(context, DT_MULTIPLY, result, &(dt_matrix){DT_F64, 1, result->cols, norms}, result);
 }

@@ -20,6 +20,7 @@ typedef struct dt_mod_options {
   const dt_matrix *weights; /* one for each signal, or NULL for ones */
   double step;
   bool replace; /* dead atoms, by signals of great w |e|^2 */
+  bool ball;    /* shorten long atoms to norm 1, and leave the rest */
 } dt_mod_options;
 
 typedef struct dt_mod_report {
@@ -39,7 +40,7 @@ dt_status dt_mod_accumulate(dt_context *context, const dt_fit *fit, const dt_mat
 dt_status dt_mod_solve(dt_context *context, const dt_matrix *atoms,
                        const dt_mod_statistics *statistics, double step, dt_matrix *result);
 
-/* The whole update on one batch. `result` has unit atoms and is made in working memory. */
+/* The whole update on one batch. `result` is made in working memory. */
 dt_status dt_mod_update(dt_context *context, const dt_fit *fit, const dt_mod_options *options,
                         dt_matrix *result, dt_mod_report *report);
 

@@ -12,10 +12,10 @@ PHOTOS = sorted((DATA / "graz02-bikes/train/images").glob("*"))[:10]
 RUNS = 9
 
 
-def lua_seconds(setup, timed):
+def lua_seconds(setup, timed, runs=RUNS):
     code = f"""dictum.threads(1) {setup}
         local best = math.huge
-        for _ = 1, {RUNS} do
+        for _ = 1, {runs} do
           collectgarbage()
           local started = dictum.clock() {timed}
           best = math.min(best, dictum.clock() - started)
@@ -164,6 +164,20 @@ def sift():
     )
 
 
+def inference():
+    """one iteration on a grid with 3 labels, nanoseconds an edge"""
+    for name in ["bp_infer", "mean_field"]:
+        costs = []
+        for side in [100, 316, 1000]:
+            setup = f"""local crf = dictum.crf {{
+              unary = dictum.randn(3, {side * side}), pairwise = 1 - dictum.eye(3),
+              grid = {{{side}, {side}}} }}"""
+            timed = f"dictum.{name}(crf, {{iterations = 4, tolerance = 0}})"
+            costs.append(lua_seconds(setup, timed, 3) / 4 / (2 * side * (side - 1)) * 1e9)
+            report(f"{name}, {side * side:.0e} nodes", costs[-1])
+        report("greatest / least", max(costs) / min(costs), most=1.5)
+
+
 class DsiftFilter(ctypes.Structure):
     """The start of VlDsiftFilter, whose accessors are inline and so not in the library."""
 
@@ -178,4 +192,4 @@ class DsiftFilter(ctypes.Structure):
     ]
 
 
-main([omp, lasso, gradient, sift])
+main([omp, lasso, gradient, sift, inference])

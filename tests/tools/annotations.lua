@@ -9,6 +9,7 @@ print [[
 ---@alias Selector integer|integer[]|Matrix|string
 ---@alias Axis integer|{axis: integer?, descending: boolean?}
 ---@alias Entry table<string, any>
+---@alias Row {line: integer, [integer]: string}
 ---@alias Picture Image|Matrix
 
 ---@class Grid

@@ -5,6 +5,9 @@
 #include "coding/omp.h"
 #include "core/factor.h"
 #include "core/product.h"
+#include "field/graph_cut.h"
+#include "field/mean_field.h"
+#include "field/propagate.h"
 #include "learning/kmeans.h"
 #include "learning/ksvd.h"
 #include "learning/mod.h"
@@ -67,7 +70,7 @@ static dt_status coder_adjoint(dt_context *context, const dt_fit *fit) {
 static dt_status mod(dt_context *context, const dt_fit *fit) {
   dt_matrix atoms;
   dt_mod_report report;
-  return dt_mod_update(context, fit, &(dt_mod_options){NULL, 1, true}, &atoms, &report);
+  return dt_mod_update(context, fit, &(dt_mod_options){.step = 1, .replace = true}, &atoms, &report);
 }
 
 static dt_status ksvd(dt_context *context, const dt_fit *fit) {
@@ -102,7 +105,28 @@ static dt_status sift(dt_context *context, const dt_fit *fit) {
   return dt_dense_sift(context, &fit->signals, &grid, &(dt_sift_options){8, false}, &descriptors);
 }
 
-const test_job test_jobs[] = {{"omp", omp}, {"lasso", lasso},     {"coder adjoint", coder_adjoint},
+static dt_status fields(dt_context *context, const dt_fit *fit) {
+  int32_t offsets[] = {1, 0, 0, 1}, labels[SIGNALS];
+  dt_crf_parts parts = {.unary = fit->signals};
+  dt_matrix kinds, gradient;
+  DT_TRY(dt_lattice_edges(context, 10, SIGNALS / 10, &(dt_matrix){DT_I32, 2, 2, offsets}, &parts.edges, &kinds));
+  DT_TRY(dt_matrix_zeros(context, DT_F64, LENGTH, LENGTH, &parts.pairwise));
+  size_t size;
+  char *storage;
+  dt_crf crf;
+  DT_TRY(dt_crf_size(context, &parts, &size));
+  DT_ALLOC(context, storage, (int64_t)size);
+  DT_TRY(dt_crf_build(context, &parts, storage, &crf));
+  const dt_inference_options options = {2, 0.5, -1};
+  dt_inference result = {.labels = labels};
+  DT_TRY(dt_propagate(context, &crf, &options, false, &result));
+  DT_TRY(dt_graph_cut(context, &crf, 1, &result));
+  DT_TRY(dt_matrix_zeros(context, DT_F64, dt_crf_numbers(&crf), 1, &gradient));
+  const dt_energies into = dt_split_energies(&crf, gradient.data);
+  return dt_pull_mean_field(context, &crf, &options, true, &fit->signals, &into);
+}
+
+const test_job test_jobs[] = {{"fields", fields}, {"omp", omp}, {"lasso", lasso},     {"coder adjoint", coder_adjoint},
                               {"mod", mod}, {"ksvd", ksvd},       {"kmeans", kmeans},
                               {"svd", svd}, {"product", product}, {"sift", sift},
                               {0}};

@@ -1,3 +1,4 @@
+local csv = require "dictum.csv"
 local dataset = require "dictum.dataset"
 local evaluate = require "dictum.evaluate"
 local flags = require "dictum.commands.flags"
@@ -8,9 +9,11 @@ local command = { summary = "Score a model on labelled data." }
 
 ---@param parser any
 function command.declare(parser)
-  parser:argument("model", "A model from `dictum train`.")
+  flags.add_model(parser)
   parser:argument("data", "Labelled data, which is read as the training data was.")
   parser:flag("--json", "Print one JSON object, with fractions from 0 to 1.")
+  parser:option("--confusion", "Write the confusion matrix, with a row for each true class."):argname "FILE.csv"
+  parser:option("--curve", "Write the precision and recall of each class at falling thresholds."):argname "FILE.csv"
   flags.add_data(parser)
   flags.add_threads(parser)
 end
@@ -18,9 +21,14 @@ end
 ---@param arguments table<string, any>
 function command.run(arguments)
   flags.apply(arguments)
-  local trained = model.load_model(arguments.model)
-  local scores =
-    trained:evaluate(dataset.resolve(arguments.data, model.coding(trained), flags.data(arguments)))
+  local trained = flags.model(arguments)
+  for _, output in pairs { arguments.confusion, arguments.curve } do
+    flags.check_output(output, { arguments.model, arguments.data })
+  end
+  local data = dataset.resolve(arguments.data, model.coding(trained), flags.data(arguments))
+  local scores, tally = evaluate.run(model.engine(trained), data, arguments.curve ~= nil)
+  if arguments.confusion then csv.write(arguments.confusion, evaluate.confusion_rows(tally)) end
+  if arguments.curve then csv.write(arguments.curve, evaluate.curve_rows(tally)) end
   print(arguments.json and json.encode(scores) or evaluate.report(scores))
 end
 

@@ -1,5 +1,7 @@
 -- Flags that several commands take.
+local dataset = require "dictum.dataset"
 local guard = require "dictum.shell.guard"
+local model = require "dictum.model"
 local native = require "dictum.native"
 local options = require "dictum.options"
 local paths = require "dictum.paths"
@@ -36,6 +38,24 @@ function flags.add_data(parser)
     :option("--foreground", "black, white, nonzero or a class: it against all the rest.")
     :argname "CLASS"
   parser:option("--void", "A class that is unlabelled, in place of 255."):argname("CLASS"):count "*"
+  parser:option("--label", "In a CSV, the name or number of the column of classes."):argname "COLUMN"
+  parser:option("--ignore", "In a CSV, a column to leave out."):argname("COLUMN"):count "*"
+  parser:option("--signals", "In an .npz or .mat, the array of samples."):argname "NAME"
+  parser:option("--labels", "In an .npz or .mat, the array of classes."):argname "NAME"
+  parser:option("--samples", "How the samples lie, if their array is square."):choices { "rows", "columns" }
+end
+
+---@param parser any
+---@param optional? boolean
+function flags.add_model(parser, optional)
+  parser:argument("model", "A model from `dictum train`."):args(optional and "?" or 1)
+  parser:option("--with", "A feature or predictor of your own that the model needs."):argname("FILE.lua"):count "*"
+end
+
+---@param arguments table<string, any>
+---@return Model
+function flags.model(arguments)
+  return model.load_model(arguments.model, { with = arguments.with[1] and arguments.with })
 end
 
 ---Applies --threads and --seed.
@@ -64,7 +84,9 @@ end
 ---@param arguments table<string, any>
 ---@return table<string, any>
 function flags.data(arguments)
-  return { foreground = arguments.foreground, void = arguments.void[1] and arguments.void }
+  local given = options.pick(dataset.options, arguments)
+  given.void, given.ignore = given.void[1] and given.void, given.ignore[1] and given.ignore
+  return given
 end
 
 ---Refuses an output that cannot be written or is one of the inputs, before any work is done.

@@ -1,5 +1,6 @@
 local catalogue = require "dictum.catalogue"
 local dictum = require "dictum"
+local flags = require "dictum.commands.flags"
 local native = require "dictum.native"
 local text = require "dictum.text"
 
@@ -7,13 +8,13 @@ local command = { summary = "Describe a model, or this build of dictum." }
 
 ---@param parser any
 function command.declare(parser)
-  parser:argument("model", "A model from `dictum train`."):args "?"
+  flags.add_model(parser, true)
 end
 
 ---@param arguments table<string, any>
 function command.run(arguments)
   if arguments.model then
-    print(dictum.load_model(arguments.model))
+    print(flags.model(arguments))
     return
   end
   local kernels, available = native.kernels()

@@ -8,7 +8,7 @@ local text = require "dictum.text"
 ---@field declare fun(parser: any) adds its arguments to an argparse parser
 ---@field run fun(arguments: table<string, any>)
 
-local commands = { names = { "train", "predict", "eval", "learn", "code", "info", "demo" } }
+local commands = { names = { "train", "predict", "eval", "compare", "learn", "code", "info", "demo" } }
 
 ---@param word string?
 ---@return boolean

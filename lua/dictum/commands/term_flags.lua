@@ -5,6 +5,7 @@ local objective = require "dictum.objective"
 local options = require "dictum.options"
 local paths = require "dictum.paths"
 local schedule = require "dictum.schedule"
+local train = require "dictum.train"
 
 local term_flags = {}
 
@@ -34,9 +35,10 @@ end
 ---@return table<string, any>
 function term_flags.settings(recipe, arguments)
   if arguments.term[1] and not recipe.options.terms then
-    guard.wrong_usage(("%s takes no --term; the recipe `terms` does"):format(recipe.name))
+    guard.wrong_usage(("%s takes no --term; the recipes `terms`, `crf` and `segment` do"):format(recipe.name))
   end
-  local declarations, entries = options.merge(recipe.options), {}
+  local own, entries = train.declarations(recipe), {}
+  local declarations = options.merge(own)
   local default = recipe.options.terms and recipe.options.terms.default
   for index, word in
     ipairs(arguments.term[1] and arguments.term or { type(default) == "string" and default or nil })
@@ -47,7 +49,7 @@ function term_flags.settings(recipe, arguments)
     end
   end
   local given = flags.settings(declarations, arguments)
-  local settings, terms = options.pick(recipe.options, given), {}
+  local settings, terms = options.pick(own, given), {}
   for index, entry in ipairs(entries) do
     local term, first, last = table.unpack(entry)
     for key in pairs(term.options) do
@@ -55,7 +57,7 @@ function term_flags.settings(recipe, arguments)
         term.settings[key] = given[term.name .. "." .. key]
       end
     end
-    local iterations = settings.iterations or recipe.options.iterations.default
+    local iterations = settings.iterations or own.iterations.default
     term.weight = first == last and first or schedule.linear(first, last, iterations)
     terms[index] = term
   end

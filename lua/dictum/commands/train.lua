@@ -16,15 +16,15 @@ function command.declare(parser)
     "recipe",
     table.concat(catalogue.names "recipe", ", ") .. ", or your own .lua file."
   )
-  parser:argument("data", "A folder with images/ and masks/.")
+  parser:argument("data", "A folder with images/ and masks/, a folder for each class, or a .csv, .npz or .mat.")
   parser:option("-o --output", "The model to write, an .npz file."):argname("MODEL"):count(1)
   parser
-    :option("--val", "Data for choosing thresholds, in place of cross-validation.")
+    :option("--val", "Data for choosing settings, in place of cross-validation.")
     :argname "DATA"
   parser
     :option(
       "--term",
-      "For the recipe `terms`: a name or a .lua file, with a weight or a range such as 0.1..1. "
+      "For the recipes that take terms: a name or a .lua file, with a weight or a range such as 0.1..1. "
         .. "Set its options as NAME.KEY=VALUE."
     )
     :argname("TERM=WEIGHT")
@@ -40,7 +40,7 @@ function command.run(arguments)
   local recipe = own_file and train.recipe(arguments.recipe)
     or flags.as_usage(train.recipe, arguments.recipe)
   local settings = term_flags.settings(recipe, arguments)
-  flags.check_output(arguments.output, { arguments.recipe })
+  flags.check_output(arguments.output, { arguments.recipe, arguments.data, arguments.val })
   local started = native.clock()
   local data = dataset.dataset(arguments.data, flags.data(arguments))
   progress.note("%s", data)

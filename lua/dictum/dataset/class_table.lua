@@ -1,4 +1,5 @@
 -- Reads `classes.csv`: a name with a colour (`name,r,g,b`) or with an id (`name,id`) in each row.
+local csv_layout = require "dictum.csv_layout"
 local native = require "dictum.native"
 local paths = require "dictum.paths"
 local text = require "dictum.text"
@@ -83,7 +84,7 @@ end
 ---@param path string
 ---@return ClassTable
 local function parse(path)
-  local lines, columns, first = find_layout((native.read_text(path):gsub("^\u{FEFF}", "")))
+  local lines, columns, first = find_layout(csv_layout.read_text(path))
   local colours = (columns.r and columns.g and columns.b) ~= nil
   local rows, names = {}, {}
   for index = first, #lines do

@@ -17,12 +17,13 @@ local text = require "dictum.text"
 
 ---@class Dataset
 ---@field classes string[] the name of each label
+---@field task "segmentation"|"classification"
 ---@field source string
 ---@field items Item[]
 ---@field coding Coding
 ---@field given table<string, any> the options it was read with
 ---@operator len: integer
-local Dataset = { __name = "Dataset" }
+local Dataset = { __name = "Dataset", task = "segmentation" }
 Dataset.__index = Dataset
 
 local images = {}
@@ -164,8 +165,9 @@ function Dataset:image(index)
   return read_image(item_at(self, index))
 end
 
----The label of each pixel of one image: 1 to `#data.classes`, or 0 for void.
----@param index integer
+---The label of each pixel of one image: 1 to `#data.classes`, or 0 for void. For whole samples and
+---no index, a row with the label of each.
+---@param index? integer
 ---@return Matrix
 function Dataset:labels(index)
   local item = item_at(self, index)

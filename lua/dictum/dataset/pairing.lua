@@ -11,6 +11,13 @@ function pairing.image_folder(folder)
   return paths.find(folder, "images") or paths.find(folder, "frames")
 end
 
+---Whether a folder is meant for segmenting, and so has no folder for each class.
+---@param folder string
+---@return boolean
+function pairing.looks_paired(folder)
+  return (pairing.image_folder(folder) or paths.find(folder, "masks")) ~= nil
+end
+
 ---The item whose stem is the mask's, once suffixes such as `_gt` are taken off. A suffix of digits
 ---is not taken off, as `cell_2` is another picture than `cell`.
 ---@param by_stem table<string, Item>

@@ -12,6 +12,7 @@ local method = {}
 method.options = {
   rate = adam.options.rate,
   constraint = common.constraint,
+  group = { default = 1, type = "count", help = "batches whose gradients are added for one step" },
   scale = { default = 1, type = "nonnegative", help = "a factor of every rate, as from a schedule" },
 }
 
@@ -31,14 +32,21 @@ function method.descend(loss, x, memory, batches, given)
   local rate = tree.map(function(leaf)
     return leaf * settings.scale
   end, settings.rate)
+  local sum = nil
+  local function step()
+    if sum then x, memory = adam.adam(x, sum, memory, { rate = rate, constraint = settings.constraint }) end
+    sum = nil
+  end
   for batch in options.accept("descend: the iterator of batches", "function", batches) do
     local value, gradient = grad.grad(function(variables)
       return loss(variables, batch)
     end, x)
     if not objective.is_finite { value, gradient } then objective.diverge "the loss or its gradient is not finite" end
-    x, memory = adam.adam(x, gradient, memory, { rate = rate, constraint = settings.constraint })
+    sum = sum and tree.map(function(a, b) return a + b end, sum, gradient) or gradient
     total, count = total + value, count + 1
+    if count % settings.group == 0 then step() end
   end
+  step()
   return x, memory, total / math.max(1, count)
 end
 

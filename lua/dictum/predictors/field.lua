@@ -1,6 +1,6 @@
 -- The field of the recipe `segment`. With costs R, the unary energy is
 --
---   exp(log_sharpness) R + bias + context (the mean signal of the image)
+--   exp(log_sharpness) R + bias - prior log P(the class is in the image)
 --
 -- Potts edges join each point to those at several offsets. An edge's weight is a sum of kernels on
 -- how unlike its ends are, with `strengths` for each offset.
@@ -9,6 +9,7 @@ local coder = require "dictum.coder"
 local crf = require "dictum.crf"
 local native = require "dictum.native"
 local options = require "dictum.options"
+local presence = require "dictum.presence"
 local residual = require "dictum.predictors.residual"
 
 local predictor = { beliefs = true, encode = residual.encode, dictionaries = residual.dictionaries, KERNELS = 4 }
@@ -45,13 +46,21 @@ end
 
 ---@param parameters table
 ---@param batch CodedBatch
+---@return Matrix
+function predictor.unary(parameters, batch)
+  local unary = native.exp(parameters.log_sharpness) * batch.costs + parameters.bias
+  if not parameters.context then return unary end
+  return unary + parameters.prior * presence.energies(parameters.context, batch.context or batch.signals:mean(2))
+end
+
+---@param parameters table
+---@param batch CodedBatch
 ---@return CRF
 function predictor.field(parameters, batch)
-  local unary = native.exp(parameters.log_sharpness) * batch.costs + parameters.bias
-  if parameters.context then unary = unary + parameters.context * (batch.context or batch.signals:mean(2)) end
+  local unary = predictor.unary(parameters, batch)
   local edges, kinds = crf.grid_edges(batch.grid, { offsets = parameters.offsets })
   local weights = parameters.strengths:columns(kinds):mul(kernels(batch, edges)):sum(1)
-  return crf.crf { unary = unary, edges = edges, weights = weights, pairwise = parameters.pairwise or 1 - native.eye(unary:shape(1)) }
+  return crf.crf { unary = unary, edges = edges, weights = weights, pairwise = 1 - native.eye(unary:shape(1)) }
 end
 
 ---@param parameters table

@@ -9,6 +9,7 @@ ksvd.options = {
   iterations = { default = 30, type = "natural", help = "sweeps of K-SVD" },
   exact = { default = false, type = "boolean", help = "update each atom by a full SVD" },
 }
+ksvd.classifying = { atoms = 15, sparsity = 8, iterations = 5 }
 
 ---@param data Batches
 ---@param options table

@@ -12,6 +12,7 @@ sddl.options = {
   first_gamma = { default = 0.9, type = "fraction", help = "gamma at the first step" },
   gamma = { default = 0.6, type = "fraction", help = "at the last step; less discriminates more" },
 }
+sddl.classifying = { atoms = 15, sparsity = 8, iterations = 5 }
 
 ---@param data Batches
 ---@param options table

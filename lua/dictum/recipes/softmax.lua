@@ -18,6 +18,7 @@ softmax.options = {
     help = "the weight of reconstruction at the last step",
   },
 }
+softmax.classifying = { atoms = 15, sparsity = 8, iterations = 5 }
 
 ---@param data Batches
 ---@param options table

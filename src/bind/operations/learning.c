@@ -19,13 +19,14 @@ static dt_fit fit_arguments(dt_call *call) {
 static const dt_option mod_options[] = {
     {"weights", "matrix", NULL, "a row with a weight of either sign for each signal"},
     {"step", "nonnegative", "1", "the share of the full step to take"},
+    {"constraint", "sphere|ball", "sphere", "scale every atom to norm 1, or only the longer ones"},
     REPLACE_OPTION,
     {0}};
 
 static int mod_update(dt_call *call) {
   const dt_fit fit = fit_arguments(call);
   dt_mod_options options = {NULL, dt_number_option(call, "step", 1),
-                            dt_flag_option(call, "replace")};
+                            dt_flag_option(call, "replace"), dt_option_is(call, "constraint", "ball")};
   dt_matrix weights, atoms;
   if (dt_push_option(call, "weights")) {
     weights = dt_matrix_argument(call, -1, "the weights");

@@ -70,13 +70,14 @@ static int eer(dt_call *call) {
 static int bin_scores(dt_call *call) {
   const dt_matrix truth = dt_labels_argument(call, 2, "the true labels");
   const dt_matrix scores = dt_matrix_argument(call, 3, "the scores");
+  const int64_t positive = dt_integer_argument(call, 4, "the label", 1);
   if (lua_isnil(call->lua, 1)) {
     const dt_matrix empty = dt_push_matrix(call, DT_F64, 2, DT_SCORE_BINS);
     dt_check(call, dt_fill(call->context, &empty, 0, 0));
     lua_replace(call->lua, 1);
   }
   const dt_matrix tally = dt_matrix_argument(call, 1, "the tally");
-  dt_check(call, dt_bin_scores(call->context, &truth, &scores, 2, &tally));
+  dt_check(call, dt_bin_scores(call->context, &truth, &scores, positive, &tally));
   lua_settop(call->lua, 1);
   return 1;
 }
@@ -101,8 +102,8 @@ static const dt_operation operations[] = {
      "The precision at the threshold where it equals recall. Higher is better.",
      .options = ranking_options},
     {"bin_scores", DT_INTERNAL, bin_scores,
-     "(tally?: Matrix, truth: Matrix, scores: Matrix): Matrix",
-     .help = "Adds scores for label 2 to a tally, in place; nil starts one."},
+     "(tally?: Matrix, truth: Matrix, scores: Matrix, label: integer): Matrix",
+     .help = "Adds scores for a label to a tally, in place; nil starts one."},
     {"binned_eer", DT_INTERNAL, binned_eer, .signature = "(tally: Matrix): number"},
     {0}};
 

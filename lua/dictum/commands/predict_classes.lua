@@ -1,0 +1,84 @@
+-- `predict` with a model that classifies: a CSV of name, class and score.
+local csv = require "dictum.csv"
+local dataset = require "dictum.dataset"
+local flags = require "dictum.commands.flags"
+local guard = require "dictum.shell.guard"
+local inputs = require "dictum.commands.inputs"
+local model = require "dictum.model"
+local native = require "dictum.native"
+local paths = require "dictum.paths"
+local progress = require "dictum.progress"
+local text = require "dictum.text"
+
+local classes = {}
+
+local IMAGES_AT_ONCE = 64
+
+---@param rows table[]
+---@param trained Model
+---@param samples any
+---@param name_of fun(index: integer): string|integer
+local function add_rows(rows, trained, samples, name_of)
+  local labels, scores = trained:predict(samples)
+  local best = (scores --[[@as Matrix]]):max(1)
+  for index, label in ipairs(labels:tolist()) do
+    rows[#rows + 1] = { name_of(index), trained.classes[label], best:get(index) }
+  end
+end
+
+---@param rows table[]
+---@param trained Model
+---@param found Input[]
+---@return integer failed
+local function add_images(rows, trained, found)
+  local failed, bar <close> = 0, progress.start("predicting", #found)
+  for first = 1, #found, IMAGES_AT_ONCE do
+    local images, names = {}, {}
+    for index = first, math.min(#found, first + IMAGES_AT_ONCE - 1) do
+      local read, image = pcall(native.read_image, found[index].path)
+      if read then
+        images[#images + 1], names[#names + 1] = image, found[index].path
+      else
+        failed = failed + 1
+        progress.note("dictum: %s", image)
+      end
+      bar:advance()
+    end
+    if images[1] then
+      add_rows(rows, trained, images, function(index)
+        return names[index]
+      end)
+    end
+  end
+  return failed
+end
+
+---@param trained Model
+---@param arguments table<string, any>
+function classes.run(trained, arguments)
+  for _, flag in ipairs { "overlays", "probabilities", "tiff", "skip_existing" } do
+    if arguments[flag] then guard.wrong_usage(("--%s is for models that segment"):format((flag:gsub("_", "-")))) end
+  end
+  local output, rows, failed = arguments.output, { { "name", "class", "score" } }, 0
+  if paths.is_folder(output) or output:find "/$" then
+    paths.make_folder(output)
+    output = paths.join(output, "predictions.csv")
+  end
+  flags.check_output(output, { arguments.model, table.unpack(arguments.input) })
+  for _, path in ipairs(arguments.input) do
+    local raw = dataset.read_samples(path, flags.data(arguments), model.coding(trained), false)
+    if raw then
+      text.within(path, add_rows, rows, trained, raw.matrix, function(index)
+        local name = raw.names and raw.names[index] or index
+        return arguments.input[2] and path .. ":" .. name or name
+      end)
+    else
+      failed = failed + add_images(rows, trained, inputs.list({ path }, output))
+    end
+  end
+  csv.write(output, rows)
+  progress.note("wrote %s to %s", text.count(#rows - 1, "prediction"), output)
+  if failed > 0 then text.fail("could not read %s", text.count(failed, "image")) end
+end
+
+return classes

@@ -1,0 +1,185 @@
+-- A set of whole samples with a class each: columns of numbers, or images.
+local native = require "dictum.native"
+local options = require "dictum.options"
+local paths = require "dictum.paths"
+local progress = require "dictum.progress"
+local text = require "dictum.text"
+
+---What a reader found.
+---@class RawSamples
+---@field matrix? Matrix a column for each sample
+---@field pictures? (string|Picture)[] in place of that
+---@field labels? (string|number)[] the class of each; "" for none
+---@field names? string[]
+---@field classes? (string|number)[] their order, if it is given
+---@field reading? table how the file was read
+
+---@class Samples: Dataset
+---@field matrix? Matrix
+---@field pictures? (string|Picture)[]
+---@field truth Matrix a row of labels
+---@field names string[]
+---@operator len: integer
+local Samples = { __name = "Dataset", task = "classification" }
+Samples.__index = Samples
+
+local samples = {}
+
+local MAX_CLASSES, SHOWN_CLASSES = 16384, 12
+
+---A number has one name, whether it was stored as 3 or as 3.0.
+---@param label any
+---@return string
+local function name_of(label)
+  if type(label) == "string" then return label end
+  options.accept("each label", "number", label)
+  return tostring(math.tointeger(label) or label)
+end
+
+---@param raw RawSamples
+---@param kept integer[]
+---@return table
+local function part_of(raw, kept)
+  local part = { matrix = raw.matrix and (#kept == raw.matrix:shape(2) and raw.matrix or raw.matrix:columns(kept)), pictures = raw.pictures and {}, names = {} }
+  for position, index in ipairs(kept) do
+    part.names[position] = raw.names and raw.names[index] or tostring(index)
+    if raw.pictures then part.pictures[position] = raw.pictures[index] end
+  end
+  return part
+end
+
+---@param source string
+---@param names string[] of each sample's class
+---@param classes string[]
+---@return Matrix
+local function numbered(source, names, classes)
+  local label_of, labels = {}, {}
+  for label, name in ipairs(classes) do
+    label_of[name] = label
+    if tonumber(name) then label_of[tonumber(name)] = label end
+  end
+  for index, name in ipairs(names) do
+    labels[index] = label_of[name] or label_of[tonumber(name)]
+    if not labels[index] then
+      local near = text.nearest(name, classes)
+      text.fail("%s: the class %s was not in the training data%s", source, text.describe(name), near and ('; the nearest is "%s"'):format(near) or "")
+    end
+  end
+  return native.matrix(labels, { dtype = "i32" })
+end
+
+---@param source string
+---@param raw RawSamples
+---@param rule? Coding take the classes of this
+---@return Samples
+function samples.new(source, raw, rule)
+  local kept, names, seen, classes = {}, {}, {}, {}
+  for index, label in ipairs(raw.labels) do
+    local name = text.within(source, name_of, label)
+    if name ~= "" then kept[#kept + 1], names[#kept + 1], seen[name] = index, name, true end
+  end
+  if #kept == 0 then text.fail("%s: there are no labelled samples", source) end
+  if #kept < #raw.labels then progress.note("note: left out %s with no label", text.count(#raw.labels - #kept, "sample")) end
+  if raw.matrix and raw.matrix:shape(1) == 0 then text.fail("%s: the samples have no features", source) end
+  for label, class in ipairs(rule and rule.classes or raw.classes or text.natural_order(text.sorted_keys(seen))) do
+    classes[label] = name_of(class)
+  end
+  if #classes > MAX_CLASSES then text.fail("%s: it has %d classes, and the limit is %d; is that the right column?", source, #classes, MAX_CLASSES) end
+  local data = part_of(raw, kept)
+  data.source, data.classes, data.truth = source, classes, numbered(source, names, classes)
+  data.coding = rule or options.merge(raw.reading, { space = "names", classes = classes, length = raw.matrix and raw.matrix:shape(1) })
+  return setmetatable(data, Samples)
+end
+
+---The same samples with a model's labels.
+---@param data Samples
+---@param rule Coding
+---@return Samples
+function samples.recoded(data, rule)
+  if data.coding == rule then return data end
+  local labels = {}
+  for index, label in ipairs(data.truth:tolist()) do
+    labels[index] = data.classes[label]
+  end
+  return samples.new(data.source, { matrix = data.matrix, pictures = data.pictures, names = data.names, labels = labels }, rule)
+end
+
+---A folder with a folder of images for each class; or nil if it is not one.
+---@param folder string
+---@return RawSamples?
+function samples.from_folders(folder)
+  local raw = { pictures = {}, labels = {}, names = {} }
+  for _, inner in ipairs(paths.list(folder)) do
+    local class = paths.name(inner)
+    for _, path in ipairs(paths.is_folder(inner) and paths.pictures(inner) or {}) do
+      local index = #raw.labels + 1
+      raw.pictures[index], raw.labels[index], raw.names[index] = path, class, class .. "/" .. paths.name(path)
+    end
+  end
+  return raw.labels[1] and raw or nil
+end
+
+---@param self Samples
+---@param index any
+---@return integer
+local function checked(self, index)
+  if not self.names[index] then text.fail("the index must be from 1 to %d, not %s", #self, text.describe(index)) end
+  return index
+end
+
+---@return integer
+function Samples:__len()
+  return #self.names
+end
+
+---@param index integer
+---@return string
+function Samples:name(index)
+  return self.names[checked(self, index)]
+end
+
+---@param index integer
+---@return Image
+function Samples:image(index)
+  if not self.pictures then text.fail "these samples are not images; data:signals() gives them" end
+  local picture = self.pictures[checked(self, index)]
+  return type(picture) == "string" and native.read_image(picture) or native.image(picture)
+end
+
+---@param index? integer
+---@return Matrix
+function Samples:labels(index)
+  return index and self.truth(":", checked(self, index)) or self.truth:copy()
+end
+
+---For samples that are numbers, a column for each.
+---@return Matrix
+function Samples:signals()
+  if not self.matrix then text.fail "these samples are images; data:image(index) gives one" end
+  return self.matrix:copy()
+end
+
+---@param indices integer[]|Matrix
+---@return Samples
+function Samples:subset(indices)
+  local kept = native.matrix(indices):tolist()
+  for position, index in ipairs(kept) do
+    kept[position] = math.tointeger(checked(self, index))
+  end
+  if #kept == 0 then text.fail "subset: there are no indices" end
+  local part = part_of({ pictures = self.pictures, names = self.names }, kept)
+  return setmetatable(options.merge(self, part, { truth = self.truth(kept), matrix = self.matrix and self.matrix:columns(kept) }), Samples)
+end
+
+---@return string
+function Samples:__tostring()
+  local kind = self.matrix and ("%s of length %d"):format(text.count(#self, "sample"), self.matrix:shape(1)) or text.count(#self, "image")
+  local rows = { { "  class", "samples" } }
+  for label = 1, math.min(#self.classes, SHOWN_CLASSES) do
+    rows[label + 1] = { "  " .. self.classes[label], tostring(self.truth:eq(label):nnz()) }
+  end
+  if #self.classes > SHOWN_CLASSES then rows[#rows + 1] = { "  ..." } end
+  return ("%s: %s, %s\n%s"):format(self.source, kind, text.count(#self.classes, "class", "classes"), text.columns(rows, true))
+end
+
+return samples

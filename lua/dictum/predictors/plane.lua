@@ -1,0 +1,22 @@
+-- A linear classifier on the signals themselves. Parameters: a `classifier` with a row for each
+-- class, and a `bias` column.
+local native = require "dictum.native"
+local text = require "dictum.text"
+
+local plane = {}
+
+---@param parameters table
+---@param classes integer
+function plane.check(parameters, classes)
+  local rows = native.real_matrix(parameters.classifier, "`classifier`"):shape(1)
+  if rows ~= classes then text.fail("`classifier` must have a row for each of %d classes, not %d", classes, rows) end
+end
+
+---@param parameters table
+---@param batch Batch
+---@return Matrix
+function plane.scores(parameters, batch)
+  return parameters.classifier * batch.signals + (parameters.bias or 0)
+end
+
+return plane

@@ -1,0 +1,77 @@
+#include "coding/llc.h"
+
+#include "coding/blocks.h"
+#include "coding/neighbours.h"
+
+#include <math.h>
+
+typedef struct settings {
+  const dt_dictionary *dictionary;
+  const dt_real_kernels *kernels;
+  int64_t count;
+  double ridge;
+} settings;
+
+/* Solves a z = 1 by Cholesky's method, in place on the rows of `a`. */
+static void solve_for_ones(double *a, int64_t count, double least_pivot, double *z) {
+  for (int64_t i = 0; i < count; i++) {
+    double *row = a + i * count;
+    z[i] = 1;
+    for (int64_t k = 0; k <= i; k++) {
+      double sum = row[k];
+      for (int64_t t = 0; t < k; t++) sum -= row[t] * a[k * count + t];
+      row[k] = k < i ? sum / a[k * count + k] : sqrt(sum > least_pivot ? sum : least_pivot);
+      z[i] = k < i ? z[i] - row[k] * z[k] : z[i] / row[i];
+    }
+  }
+  for (int64_t i = count - 1; i >= 0; i--) {
+    for (int64_t k = i + 1; k < count; k++) z[i] -= a[k * count + i] * z[k];
+    z[i] /= a[i * count + i];
+  }
+}
+
+/* The covariance of the neighbours about x is (x - a)'(x - b) = |x|^2 - x'a - x'b + a'b. */
+static int64_t code_signal(const void *shared, const dt_coding_task *task, double *cost) {
+  const settings *job = shared;
+  const dt_unit_atoms *unit = &job->dictionary->unit;
+  const dt_type type = job->dictionary->atoms.type;
+  const int64_t count = job->count;
+  const double *norms = job->dictionary->norms;
+  const dt_matrix gram = {type, unit->padded, unit->count, unit->gram}, values = {type, count, 1, task->values};
+  double *residual = task->work, *closeness = residual + unit->length, *best = closeness + unit->count, *covariance = best + count;
+  const double square = *cost = job->kernels->residual(unit->columns, unit->length, NULL, NULL, 0, task->signal, residual);
+  if (!isfinite(square)) return 0;
+  dt_load(&(dt_matrix){type, unit->count, 1, task->correlations}, 0, unit->count, closeness);
+  for (int64_t k = 0; k < unit->count; k++) closeness[k] = norms[k] * (closeness[k] - norms[k] / 2);
+  dt_keep_greatest(closeness, unit->count, count, best, task->indices);
+  double trace = 0, total = 0;
+  for (int64_t i = 0; i < count; i++) {
+    for (int64_t k = 0; k <= i; k++) {
+      const int32_t a = task->indices[i], b = task->indices[k];
+      covariance[i * count + k] = square - best[i] - best[k] - (norms[a] * norms[a] + norms[b] * norms[b]) / 2 + norms[a] * norms[b] * dt_get(&gram, a + b * gram.rows);
+    }
+    trace += covariance[i * count + i];
+  }
+  const double ridge = fmax(job->ridge * trace, fmax(square * (type == DT_F32 ? 1e-6 : 1e-14), 1e-300));
+  for (int64_t i = 0; i < count; i++) covariance[i * count + i] += ridge;
+  solve_for_ones(covariance, count, ridge, best);
+  for (int64_t i = 0; i < count; i++) total += best[i];
+  for (int64_t i = 0; i < count; i++) dt_put(&values, i, best[i] / total * norms[task->indices[i]]);
+  *cost = job->kernels->residual(unit->columns, unit->length, task->indices, task->values, count, task->signal, residual);
+  int64_t kept = 0; /* a zero atom has no place in a code */
+  for (int64_t i = 0; i < count; i++) {
+    task->indices[kept] = task->indices[i];
+    dt_put(&values, kept, dt_get(&values, i));
+    kept += norms[task->indices[i]] > 0;
+  }
+  return kept;
+}
+
+dt_status dt_llc(dt_context *context, const dt_dictionary *dictionary, const dt_matrix *signals, const dt_llc_options *options, dt_sparse *codes, const dt_matrix *errors) {
+  const dt_unit_atoms *unit = &dictionary->unit;
+  const int64_t count = dt_min(options->neighbours, unit->count);
+  if (count > DT_MAX_LLC_NEIGHBOURS) return DT_FAIL(context, DT_INVALID, "the limit is %d neighbours", DT_MAX_LLC_NEIGHBOURS);
+  const settings job = {dictionary, &context->kernels->real[dictionary->atoms.type], count, options->ridge};
+  const dt_coder coder = {code_signal, &job, count, (unit->length + unit->count + count * (count + 1)) * (int64_t)sizeof(double)};
+  return dt_code_signals(context, dictionary, signals, &coder, codes, errors);
+}
