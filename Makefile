@@ -9,8 +9,9 @@ export PYTHONPATH := $(abspath tests/tools)
 
 BUILD_PACKAGES := build-essential pkg-config liblua5.4-dev libreadline-dev lua-argparse lua-dkjson \
 	lua-filesystem-dev libopenblas-openmp-dev liblapacke-dev libstb-dev libexif-dev libpng-dev \
-	libzip-dev libcsv-dev liblbfgs-dev libtiff-dev libmaxflow-dev libmatio-dev liblinear-dev
-TEST_PACKAGES := libcmocka-dev lua-busted libvlfeat-dev python3-pytest python3-pexpect \
+	libzip-dev libcsv-dev liblbfgs-dev libtiff-dev libmaxflow-dev libmatio-dev liblinear-dev \
+	libchafa-dev libglib2.0-dev
+TEST_PACKAGES := gnuplot-nox libcmocka-dev lua-busted libvlfeat-dev python3-pytest python3-pexpect \
 	python3-numpy python3-scipy python3-sklearn python3-skimage python3-pil python3-tifffile
 CHECK_PACKAGES := clang-format clang-tidy libomp-dev lua-check black flake8 shellcheck
 

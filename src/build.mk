@@ -2,7 +2,7 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 LIBRARIES := lua5.4 lua5.4-filesystem stb libzip libexif libpng readline lapacke liblbfgs \
-	libtiff-4 maxflow matio
+	libtiff-4 maxflow matio chafa
 
 # Debian prefers another build of OpenBLAS, which is not safe inside OpenMP threads.
 ARCH := $(shell $(CC) -print-multiarch)

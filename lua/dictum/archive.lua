@@ -17,9 +17,16 @@ local MAX_DEPTH = 16
 ---@return any skeleton
 local function flatten(value, place, arrays, depth)
   local kind = native.type(value)
+  while arrays[place] do -- keys with dots can spell one place twice
+    place = place .. "_"
+  end
   if kind == "Matrix" or kind == "Dictionary" or kind == "Sparse" then
-    arrays[place] = native.matrix(value, { dtype = value:dtype() })
+    arrays[place] = value
     return { ["$array"] = place, ["$type"] = kind }
+  end
+  if kind == "Image" then
+    arrays[place] = value:pixels()
+    return { ["$array"] = place, ["$type"] = kind, rows = (value:shape()) }
   end
   if kind == "number" and (value ~= value or math.abs(value) == math.huge) then
     arrays[place] = value
@@ -35,12 +42,23 @@ local function flatten(value, place, arrays, depth)
   end
   local skeleton, length = {}, #value
   for key, item in pairs(value) do
-    if length > 0 and math.type(key) ~= "integer" or length == 0 and type(key) ~= "string" then
+    if length > 0 and not (math.type(key) == "integer" and key >= 1 and key <= length) or length == 0 and (type(key) ~= "string" or key:find "^%$") then
       text.fail("%s must be a list or have names for keys, to be saved", place)
     end
     skeleton[key] = flatten(item, place == "" and key or place .. "." .. key, arrays, depth + 1)
   end
   return skeleton
+end
+
+---@param pixels Matrix
+---@param skeleton table
+---@return Image
+local function as_image(pixels, skeleton)
+  local planes = {}
+  for channel = 1, pixels:shape(1) do
+    planes[channel] = pixels:row(channel):reshape(skeleton.rows, -1)
+  end
+  return native.image(table.unpack(planes))
 end
 
 local restorers = { Dictionary = native.dictionary, Sparse = native.sparse }
@@ -53,6 +71,7 @@ local function restore(skeleton, arrays)
   local place = skeleton["$array"]
   if place then
     if not arrays[place] then text.fail("the array %s is missing", place) end
+    if skeleton["$type"] == "Image" then return as_image(arrays[place], skeleton) end
     local restorer = restorers[skeleton["$type"]]
     return restorer and restorer(arrays[place]) or arrays[place]
   end
@@ -61,6 +80,12 @@ local function restore(skeleton, arrays)
     value[key] = restore(item, arrays)
   end
   return value
+end
+
+---@param value any
+---@return boolean
+function archive.can_hold(value)
+  return (pcall(flatten, value, "value", {}, 3))
 end
 
 ---@param path string

@@ -211,7 +211,7 @@ function Batches:windows(round)
     areas[position] = self.data.items[index].area
   end
   -- Windows never repeat, so the room goes to decoded images in place of features.
-  if next(self.cache.batches) and not next(self.cache.scenes) then self.cache.batches, self.cache.bytes = {}, 0 end
+  if next(self.cache.batches) and not next(self.cache.scenes) then self.cache.batches, self.cache.bytes, self.balanced = {}, 0, nil end
   local step, weights, taken = self.settings.step, class_weights(self), 0
   local seed = (self.settings.seed * 1009 + options.accept("windows: the round", "integer", round)) * 1000003
   local plan = windows.plan(areas, step, settings.windows, seed)

@@ -8,7 +8,7 @@ local text = require "dictum.text"
 
 local evaluate = {}
 
-local CURVE_POINTS = 1000
+local CURVE_POINTS, MOST_LISTED_CLASSES = 1000, 256
 local TOTALS = {
   { "accuracy", "accuracy" },
   { "majority_baseline", "majority baseline" },
@@ -60,8 +60,9 @@ function evaluate.run(engine, data, curves)
     class.name = names[label]
     if whole then class.iou, scores.mean_iou = nil, nil end
   end
+  if #names <= MOST_LISTED_CLASSES then scores.confusion = tally.confusion:totable() end
   if #names == 2 and scores.classes[2].count > 0 then scores.eer = native.binned_eer(tally.bins[2]) end
-  return scores, tally
+  return setmetatable(scores, { __tostring = evaluate.report }), tally
 end
 
 ---@param tally Tally

@@ -4,7 +4,7 @@ local text = require "dictum.text"
 
 local format = {}
 
-local MAX_ROWS, MAX_COLUMNS, MAX_ENTRIES, MAX_DEPTH, LINE_WIDTH = 12, 8, 40, 4, 80
+local MAX_ROWS, MAX_COLUMNS, MAX_ENTRIES, MAX_DEPTH, LINE_WIDTH = 12, 24, 40, 4, 80
 
 ---The indices to show, with false where some are left out.
 ---@param count integer
@@ -37,15 +37,20 @@ function format.matrix(matrix)
     title = ("%s, %s"):format(title, text.count(matrix:nnz(), "non-zero"))
   end
   if rows == 0 or cols == 0 then return title end
-  local lines = {}
-  for _, i in ipairs(shown(rows, MAX_ROWS)) do
-    local cells = { "" }
-    for _, j in ipairs(shown(cols, rows == 1 and 2 * MAX_COLUMNS or MAX_COLUMNS)) do
-      cells[#cells + 1] = i and j and entry(matrix:get(i, j)) or "..."
+  local width, height = native.terminal_size()
+  local columns, corners = math.min(cols, MAX_COLUMNS), nil
+  repeat
+    local lines = {}
+    for _, i in ipairs(shown(rows, math.max(4, math.min(MAX_ROWS, height - 4)))) do
+      local cells = { "" }
+      for _, j in ipairs(shown(cols, columns)) do
+        cells[#cells + 1] = i and j and entry(matrix:get(i, j)) or "..."
+      end
+      lines[#lines + 1] = cells
     end
-    lines[#lines + 1] = cells
-  end
-  return title .. "\n" .. text.columns(lines, true)
+    corners, columns = text.columns(lines, true), columns - 1
+  until #corners:match "[^\n]*" < width or columns < 2
+  return title .. "\n" .. corners
 end
 
 ---@param field CRF
@@ -106,6 +111,14 @@ local function nested(value, depth, open)
   if #line + 2 * depth <= LINE_WIDTH then return line end
   local indent = ("  "):rep(depth)
   return ("{\n%s%s\n%s}"):format(indent, table.concat(parts, ",\n" .. indent), indent:sub(3))
+end
+
+---One short line.
+---@param value any
+---@return string
+function format.summary(value)
+  local line = nested(value, MAX_DEPTH, {}):gsub("%s*\n%s*", " ")
+  return #line > 60 and line:sub(1, 57):gsub("[\128-\255]+$", "") .. "..." or line
 end
 
 ---A result as the prompt shows it: tables are opened.

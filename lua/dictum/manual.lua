@@ -10,7 +10,11 @@ local text = require "dictum.text"
 ---@field usage string[] each way to call it
 ---@field help string
 ---@field options Declarations
+---@field module? string for a Lua function, where it is defined
+---@field line? integer
 ---@field differentiable? boolean
+---@field kind? Kind for what is in the catalogue
+---@field task? string the only one that a recipe serves
 ---@field method? boolean a function of `dictum` that is also a method of Matrix
 
 local manual = {}
@@ -75,6 +79,8 @@ local function lua_page(entry, short)
     name = name,
     usage = { name .. parameters:gsub("given", "options") .. arrow },
     help = table.concat(prose, " "),
+    module = module,
+    line = select(2, source:sub(1, at):gsub("\n", "")) + 1,
     options = parameters:find "given"
         and (loaded[short .. "_options"] or not entry.class and loaded.options)
       or {},
@@ -92,12 +98,17 @@ local function catalogue_page(kind, name)
     usage = { kind == "term" and ("dictum.terms.%s(options)"):format(name) or name },
     help = (head:gsub("^%-%- ", ""):gsub("%s*\n%-%-%s*", " ")),
     options = catalogue.find(kind, name, {}).options,
+    kind = kind,
+    task = catalogue.find(kind, name, {}).task,
   }
 end
 
+---@type Page[]
+local pages = {}
+
 ---@return Page[]
 function manual.pages()
-  local pages = {}
+  if pages[1] then return pages end
   for _, operation in ipairs(native.describe_operations()) do
     if operation.public or operation.class then pages[#pages + 1] = native_page(operation) end
   end
@@ -116,6 +127,33 @@ function manual.pages()
     pages[#pages + 1] = { topic = "Recipes", name = task, usage = { task }, help = help, options = require("dictum.tasks." .. task).options }
   end
   return pages
+end
+
+---The names of all the methods.
+---@return table<string, boolean>
+function manual.methods()
+  local names = {}
+  for _, page in ipairs(manual.pages()) do
+    names[page.name:match ":([%w_]+)$" or "predict"] = true
+  end
+  return names
+end
+
+---The page of a public function or method.
+---@param wanted function
+---@return Page?
+function manual.page_of(wanted)
+  local defined = debug.getinfo(wanted, "S").source:match "^=%[dictum/(.*)%.lua%]$"
+  for _, page in ipairs(manual.pages()) do
+    local owner, short = (page.usage[1]:match "^[%w_.:]*"):match "^(.*)[.:](.*)$"
+    local home = owner and (native.classes[owner] and native.classes[owner].__index or require("dictum")[owner:match "%.(.*)"] or require "dictum")
+    if home and rawget(home, short) == wanted then return page end
+    for _, class in pairs(page.method and native.classes or {}) do
+      if rawget(class.__index, short) == wanted then return page end
+    end
+    if defined and page.line == debug.getinfo(wanted, "S").linedefined and page.module == defined:gsub("/", ".") then return page end
+  end
+  return nil
 end
 
 ---A row for each option: its name, type, default and meaning.

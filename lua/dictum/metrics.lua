@@ -18,6 +18,7 @@ local metrics = {}
 ---@field majority_baseline number the accuracy of always giving the commonest class
 ---@field classes ClassScores[]
 ---@field eer? number
+---@field confusion? number[][]
 
 ---@param confusion Matrix true classes down, predicted ones across
 ---@return Scores

@@ -86,7 +86,7 @@ end
 ---@param content ModelContent
 ---@param supplied table[]
 ---@return Model
-local function restore(content, supplied)
+function model.restore(content, supplied)
   for _, field in ipairs { "options", "coding", "present", "parameters", "features", "history" } do
     if type(content[field]) ~= "table" then text.fail("the file is damaged: it has no %s", field) end
   end
@@ -102,7 +102,7 @@ end
 function model.load_model(path, given)
   local settings = text.within("load_model", options.check, model.options, given)
   local content = archive.read(options.accept("load_model: the path", "string", path), "model")
-  return text.within(path, restore, content, catalogue.gather(settings.with))
+  return text.within(path, model.restore, content, catalogue.gather(settings.with))
 end
 
 ---@param image Picture|string

@@ -1,5 +1,6 @@
 -- `dictum.train`: what every recipe shares.
 local catalogue = require "dictum.catalogue"
+local checkpoint = require "dictum.checkpoint"
 local dataset = require "dictum.dataset"
 local loop = require "dictum.loop"
 local model = require "dictum.model"
@@ -33,6 +34,8 @@ train.options = {
   seed = { type = "integer", help = "by default `dictum.seed()`" },
   val = { type = "any", help = "a Dataset or path on which settings are chosen, in place of folds" },
   callback = { type = "function", help = "called with the state after each iteration; false stops" },
+  checkpoint = { type = "string", help = "a file that keeps how far training has come" },
+  resume = { type = "boolean", help = "go on from that file" },
 }
 
 ---@param source any
@@ -83,6 +86,17 @@ local function check_classes(data)
   if absent[1] then progress.note("note: no training %s for %s, which will never be predicted", unit, table.concat(absent, ", ")) end
 end
 
+---Makes a model of the last call's progress, if that call did not end.
+---@type (fun(): Model)?
+local unfinished = nil
+
+---@return (fun(): Model)?
+function train.take_unfinished()
+  local conclude = unfinished
+  unfinished = nil
+  return conclude
+end
+
 ---Trains a recipe (a built-in name, a .lua file or a table) on a Dataset or a path.
 ---@param source string|Recipe
 ---@param data Dataset|string
@@ -94,7 +108,9 @@ function train.train(source, data, given)
   data = dataset.resolve(data)
   local task, settings = train.tasks[data.task], train.settings(recipe, data.task, given)
   local validation, callback = settings.val and dataset.resolve(settings.val, data.coding), settings.callback
-  settings.val, settings.callback = nil, nil
+  local saved, resume = settings.checkpoint, settings.resume
+  if resume and not saved then text.fail("%s: `resume` needs a `checkpoint`", recipe.name) end
+  settings.val, settings.callback, settings.checkpoint, settings.resume = nil, nil, nil, nil
   check_classes(data)
   local training = task.prepare(data, settings, given or {}, recipe, validation)
   training.validation = validation
@@ -103,15 +119,24 @@ function train.train(source, data, given)
   ---@return Model
   local function conclude(run)
     local content = task.conclude(recipe, training, run, validation)
-    local facts = { recipe = recipe.name, options = options.recorded(settings), coding = data.coding, present = training.present, history = run.history, stopped = run.stopped }
-    return model.new(options.merge(content, facts), training.extractor)
+    local about = { recipe = recipe.name, options = options.recorded(settings), coding = data.coding, present = training.present, history = run.history, stopped = run.stopped }
+    return model.new(options.merge(content, about), training.extractor)
   end
 
+  local facts = options.merge(settings, { recipe = recipe.name, data = { #data, table.unpack(task.counts(data)) } })
+  local save, start = saved and checkpoint.writer(saved, facts), resume and checkpoint.read(saved, facts) or nil
   local run = loop.run(recipe, training, recipe.name, function(so_far)
-    if callback and so_far.history[1] then return callback(so_far.state) end
-  end)
+    unfinished = function()
+      settings.folds = settings.folds and 1
+      return conclude(options.merge(so_far, { stopped = "training was interrupted" }))
+    end
+    if save then save(so_far) end
+    if callback and so_far.history[1] and so_far ~= start then return callback(so_far.state) end
+  end, start)
   if run.stopped then progress.note("warning: %s; the model is the last good one", run.stopped) end
-  return conclude(run)
+  local trained = conclude(run)
+  unfinished = nil
+  return trained
 end
 
 return train

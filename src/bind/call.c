@@ -3,6 +3,7 @@
 #include "bind/tape.h"
 
 #include <math.h>
+#include <omp.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +26,16 @@ static int raise_named(const dt_call *call) {
   return lua_error(lua);
 }
 
+/* Walking the tape runs each adjoint in the name of its own operation. */
+static void report_time(const dt_call *call, const dt_operation *called, double seconds) {
+  const dt_operation *operation = call->operation;
+  luaL_checkstack(call->lua, 3, NULL);
+  lua_rawgetp(call->lua, LUA_REGISTRYINDEX, &call->host->timed);
+  lua_pushfstring(call->lua, operation == called ? "%s" : "%s (gradient)", operation->symbol ? operation->symbol : operation->name);
+  lua_pushnumber(call->lua, seconds);
+  lua_call(call->lua, 2, 0);
+}
+
 static int dispatch(lua_State *lua) {
   dt_host *host = lua_touserdata(lua, lua_upvalueindex(1));
   dt_context context = {host->threads, host->kernels, host->cancel, malloc, NULL, ""};
@@ -32,8 +43,10 @@ static int dispatch(lua_State *lua) {
   lua_pushcfunction(lua, run_body);
   lua_insert(lua, 1);
   lua_pushlightuserdata(lua, &call);
+  const double started = host->timed ? omp_get_wtime() : 0;
   int status = lua_pcall(lua, lua_gettop(lua) - 1, LUA_MULTRET, 0);
   dt_release(&context, NULL);
+  if (host->timed && started > 0) report_time(&call, lua_touserdata(lua, lua_upvalueindex(2)), omp_get_wtime() - started);
   if (status == LUA_OK) return lua_gettop(lua);
   luaL_checkstack(lua, 1, NULL);
   return raise_named(&call);

@@ -16,6 +16,7 @@ typedef struct dt_host {
   const atomic_int *cancel;
   int64_t seed;
   dt_random random;
+  bool timed; /* the registry has a function to tell under this field's address */
 } dt_host;
 
 /* `type` and `fallback` are text that lua/dictum/options.lua reads. A list ends with no name. */

@@ -4,7 +4,8 @@
 
 #include <lua.h>
 
-/* read_line(prompt): the text typed, false after Ctrl-C, or nil at the end of the input. */
+/* read_line(prompt, complete): the text typed, false after Ctrl-C, or nil at the end of the input.
+ * Tab calls complete(line, word) for the list of what may replace the word. */
 int dt_shell_read_line(lua_State *lua);
 
 /* load_history(path): recalls what earlier prompts remembered. */

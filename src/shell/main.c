@@ -2,23 +2,28 @@
 #include "bind/open.h"
 #include "shell/interrupt.h"
 #include "shell/line.h"
+#include "shell/picture.h"
 
 #include <lauxlib.h>
 #include <lualib.h>
 #include <malloc.h>
 #include <stdlib.h>
 
+enum { GC_PAUSE_PERCENT = 130 };
+
 static int open_terminal(lua_State *lua) {
   static const luaL_Reg functions[] = {
       {"protect", dt_shell_protect},           {"watch", dt_shell_watch},
       {"read_line", dt_shell_read_line},       {"remember", dt_shell_remember},
-      {"load_history", dt_shell_load_history}, {NULL, NULL}};
+      {"load_history", dt_shell_load_history}, {"draw", dt_shell_draw}, {"has_pixels", dt_shell_has_pixels}, {NULL, NULL}};
   luaL_newlib(lua, functions);
   return 1;
 }
 
 static int run(lua_State *lua) {
   char **arguments = lua_touserdata(lua, 1);
+  /* The heap is a few large matrices: collecting often is cheap, and holds down the peak. */
+  lua_gc(lua, LUA_GCINC, GC_PAUSE_PERCENT, 0, 0);
   luaL_openlibs(lua);
   luaL_requiref(lua, "dictum", luaopen_dictum, true);
   luaL_requiref(lua, "dictum.terminal", open_terminal, false);

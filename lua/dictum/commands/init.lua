@@ -1,5 +1,4 @@
 -- The subcommands. Each is a file here that returns a Command.
-local argparse = require "argparse"
 local guard = require "dictum.shell.guard"
 local text = require "dictum.text"
 
@@ -8,7 +7,18 @@ local text = require "dictum.text"
 ---@field declare fun(parser: any) adds its arguments to an argparse parser
 ---@field run fun(arguments: table<string, any>)
 
-local commands = { names = { "train", "predict", "eval", "compare", "learn", "code", "info", "demo" } }
+local commands = { names = { "train", "predict", "eval", "compare", "learn", "code", "info", "demo", "help" } }
+
+local USAGE = [[
+Usage: dictum                      the prompt
+       dictum SCRIPT [ARG]...      run a Lua script; "-" reads it from standard input
+       dictum -e CODE              run a line of Lua
+       dictum -i SCRIPT            run a script, then stay at the prompt
+       dictum COMMAND [--help]
+       dictum --version
+
+Commands:
+]]
 
 ---@param word string?
 ---@return boolean
@@ -20,19 +30,27 @@ function commands.exists(word)
 end
 
 ---@return string
-function commands.summary()
+function commands.usage()
   local rows = {}
   for index, name in ipairs(commands.names) do
     rows[index] = { "", name, require("dictum.commands." .. name).summary }
   end
-  return text.columns(rows)
+  return USAGE .. text.columns(rows)
+end
+
+---@param name string
+---@return any parser
+---@return Command
+function commands.parser(name)
+  local command = require("dictum.commands." .. name) --[[@as Command]]
+  local parser = require "argparse"("dictum " .. name, command.summary):help_max_width(100)
+  command.declare(parser)
+  return parser, command
 end
 
 ---@param arguments string[] the command's name, then its arguments
 function commands.run(arguments)
-  local command = require("dictum.commands." .. arguments[1]) --[[@as Command]]
-  local parser = argparse("dictum " .. arguments[1], command.summary):help_max_width(100)
-  command.declare(parser)
+  local parser, command = commands.parser(arguments[1])
   local parsed, result = parser:pparse { table.unpack(arguments, 2) }
   if not parsed then guard.wrong_usage(result .. "\n" .. parser:get_usage()) end
   command.run(result)

@@ -29,6 +29,7 @@ function command.declare(parser)
     )
     :argname("TERM=WEIGHT")
     :count "*"
+  parser:flag("--resume", "Go on from MODEL.checkpoint, which a stopped run leaves.")
   flags.add_data(parser)
   flags.add_settings(parser)
 end
@@ -45,8 +46,10 @@ function command.run(arguments)
   local data = dataset.dataset(arguments.data, flags.data(arguments))
   progress.note("%s", data)
   settings.val = arguments.val or settings.val
+  settings.checkpoint, settings.resume = settings.checkpoint or arguments.output .. ".checkpoint", arguments.resume or settings.resume
   local model = train.train(recipe, data, settings)
   model:save(arguments.output)
+  os.remove(settings.checkpoint)
   if model.stopped then
     text.fail("%s holds the model from before training stopped", arguments.output)
   end

@@ -1,6 +1,7 @@
 -- The super-latent structured SVM (Khan, thesis, chapter 4). Each round completes the codes with the
--- true labels, fits the dictionary to them by MOD, and then fits w. Scheme "4.2" fits w to completed
--- codes, and scheme "4.8" to the lasso's, which are those that prediction sees.
+-- true labels, moves the dictionary by MOD, and then fits w. Scheme 4.2 fits w to completed codes, and
+-- scheme 4.8 to the lasso's, which are those that prediction sees. The thesis's own update is
+-- update=mod, with first_alpha=0.002 and alpha=0.02.
 local dictum = require "dictum"
 local latent = require "dictum.latent"
 local max_margin = require "dictum.max_margin"
@@ -10,15 +11,19 @@ local superlatent = { task = "segmentation" }
 
 superlatent.options = merge(max_margin.options, {
   scheme = { default = 4.8, type = "number", help = "the thesis's figure: 4.2 or 4.8" },
-  complete = { default = "violated", type = "violated|all", help = "the points whose codes MOD gets completed: those inside the margin, or as in the thesis all" },
+  update = { default = "contrast", type = "contrast|mod", help = "move by how MOD differs once the codes inside the margin are completed, or go to MOD of completed codes" },
+  gain = { default = 60, type = "positive", help = "the factor of that difference at the first round" },
   spatial = { default = false, type = "boolean", help = "use the term on the edges" },
   eta = { default = 1, type = "nonnegative", help = "how fast the likeness of two signals falls" },
-  first_alpha = { default = 0.002, type = "nonnegative", help = "the weight of the score in completion, at the first round" },
-  alpha = { default = 0.02, type = "nonnegative", help = "at the last round" },
-  iterations = { default = 15, type = "natural", help = "rounds" },
-  passes = { default = 2, type = "count", help = "of subgradient steps over the windows of a round" },
-  rate = { default = 4, type = "positive", help = "of the first round's steps, over C times a window's points" },
+  first_alpha = { default = 0.0003, type = "nonnegative", help = "the weight of the score in completion, at the first round" },
+  alpha = { default = 0.0005, type = "nonnegative", help = "at the last round" },
+  iterations = { default = 30, type = "natural", help = "rounds" },
+  windows = { default = 32, type = "count", help = "in a round" },
+  jitter = merge(max_margin.options.jitter, { default = 0.2 }),
+  rate = { default = 40, type = "positive", help = "of the first round's subgradient steps, over C times the points of a round" },
 })
+
+local PASSES = 2
 
 ---@param data Batches
 ---@param options table
@@ -29,13 +34,59 @@ function superlatent.init(data, options)
   return { dictionary = D, w = dictum.vcat(dictum.hcat(W, b):reshape(-1, 1), { 0 }) }
 end
 
+---The options of completion on one field. It may have no minimum once alpha |W| passes lambda.
+---@param field table
 ---@param w Matrix
----@param atoms integer
----@param alpha number
----@param lambda number
----@return number alpha no more than keeps completion bounded, with alpha |W| below lambda
-local function bounded(w, atoms, alpha, lambda)
-  return math.min(alpha, 0.9 * lambda / math.max(1e-30, latent.unpack(w, atoms).classifier:abs():max()))
+---@param options table
+---@return table
+local function completion(field, w, options)
+  local alpha = math.min(options.alpha, 0.9 * options.lambda / w:abs():max())
+  return { w = w, alpha = alpha, lambda = options.lambda, eta = options.eta, edges = field.edges, init = field.codes }
+end
+
+---@param D Matrix
+---@param w Matrix
+---@param fields table[]
+---@param options table
+---@return Dictionary
+local function move_atoms(D, w, fields, options)
+  local signals, plain, completed = {}, {}, {}
+  for index, field in ipairs(fields) do
+    field.codes = dictum.lasso(D, field.signals, { lambda = options.lambda })
+    local settings = completion(field, w, options)
+    signals[index], plain[index] = field.signals, field.codes
+    completed[index] = dictum.complete_codes(D, field.signals, field.labels, settings)
+    if options.update == "contrast" then
+      local rivals = dictum.most_violated(D, field.signals, field.labels, merge(settings, { penalties = field.penalties, iterations = 0 }))
+      completed[index] = dictum.where(rivals:ne(field.labels), completed[index], field.codes)
+    end
+  end
+  local X, ball = dictum.hcat(signals), { constraint = "ball", replace = options.update == "mod" }
+  local fitted = dictum.mod_update(D, X, dictum.hcat(completed), ball)
+  if options.update == "mod" then return fitted end
+  local moved = D + options.gain * (fitted - dictum.mod_update(D, X, dictum.hcat(plain), ball))
+  return dictum.dictionary(moved:div(moved:norm(1):maximum(1)))
+end
+
+---One subgradient step, in which this field stands for all of them.
+---@param D Dictionary
+---@param w Matrix
+---@param field table
+---@param options table
+---@return Matrix w
+---@return number objective
+local function move_weights(D, w, field, options)
+  local X, settings, latent_codes = field.signals, completion(field, w, options), options.scheme == 4.2
+  local true_codes = latent_codes and dictum.complete_codes(D, X, field.labels, settings) or field.codes
+  local labels, S, found = dictum.most_violated(D, X, field.labels, merge(settings, { penalties = field.penalties, iterations = latent_codes and 1 or 0 }))
+  local graph = { classes = #field.penalties, eta = options.eta, edges = field.edges }
+  -- Counts of points and sums over edges dwarf the sums of single atoms, and would stall the steps.
+  local units = dictum.vcat(dictum.ones(graph.classes * D:shape(2), 1), dictum.full(graph.classes + 1, 1, 0.05))
+  local truth, violator = dictum.joint_features(true_codes, X, field.labels, graph), dictum.joint_features(S, X, labels, graph)
+  local step = { loss = found.loss, C = options.C, rate = math.min(0.5, options.rate / options.C / #labels) }
+  local moved, info = dictum.ssvm_step(w:div(units), truth:mul(units), violator:mul(units), step)
+  moved:set(#w, 1, math.max(0, moved:get(#w)))
+  return moved:mul(units), info.objective
 end
 
 ---@param state table
@@ -43,42 +94,22 @@ end
 ---@param options table
 ---@return table
 function superlatent.step(state, data, options)
-  local D, w, classes, fields = state.dictionary, state.w, #data.classes, {}
-  local alpha = dictum.schedule.linear(options.first_alpha, options.alpha, options.iterations)(state.iteration)
-  local function settings(field, more)
-    local common = { w = w, alpha = bounded(w, D:shape(2), alpha, options.lambda), lambda = options.lambda, eta = options.eta }
-    return merge(common, { edges = options.spatial and field.edges or nil, init = field.codes }, more)
-  end
-
-  local signals, codes = {}, {}
+  local fields, left = {}, 1 - (state.iteration - 1) / options.iterations
   for window in data:windows(state.iteration) do
-    local field, index = max_margin.labelled_part(window, classes), #fields + 1
-    local plain = dictum.lasso(D, field.signals, { lambda = options.lambda })
-    local completed = dictum.complete_codes(D, field.signals, field.labels, settings(field, { init = plain }))
-    if options.complete == "violated" then
-      local rivals = dictum.most_violated(D, field.signals, field.labels, settings(field, { init = plain, penalties = field.penalties, iterations = 0 }))
-      completed = dictum.where(rivals:ne(field.labels), completed, plain)
-    end
-    fields[index], signals[index], codes[index] = field, field.signals, completed
-    if index == options.windows then break end
+    fields[#fields + 1] = max_margin.labelled_part(window, #data.classes)
+    if not options.spatial then fields[#fields].edges = nil end
+    if #fields == options.windows then break end
   end
-  D = dictum.mod_update(D, dictum.hcat(signals), dictum.hcat(codes), { constraint = "ball" })
-
-  local objective, rate = 0, options.rate * (1 - (state.iteration - 1) / options.iterations)
-  for _ = 1, options.passes do
-    for _, field in ipairs(fields) do
-      local X, graph = field.signals, { classes = classes, eta = options.eta, edges = options.spatial and field.edges or nil }
-      field.codes = field.codes or dictum.lasso(D, X, { lambda = options.lambda })
-      local true_codes = options.scheme == 4.2 and dictum.complete_codes(D, X, field.labels, settings(field)) or field.codes
-      local labels, S, found = dictum.most_violated(D, X, field.labels, settings(field, { penalties = field.penalties, iterations = options.scheme == 4.2 and 1 or 0 }))
-      -- One window stands for all of them.
-      local C, info = options.C * #fields, nil
-      w, info = dictum.ssvm_step(w, dictum.joint_features(true_codes, X, field.labels, graph), dictum.joint_features(S, X, labels, graph), { loss = found.loss, C = C, rate = math.min(1, rate / C / #labels) })
-      w:set(#w, 1, math.max(0, w:get(#w)))
-      objective = objective + info.objective / #fields / options.passes
+  local alpha = dictum.schedule.linear(options.first_alpha, options.alpha, options.iterations)(state.iteration)
+  local now = merge(options, { alpha = alpha, gain = options.gain * left, rate = options.rate * left, C = options.C * #fields })
+  local D, w, objectives = move_atoms(state.dictionary, state.w, fields, now), state.w, {}
+  for pass = 1, PASSES do
+    for index, field in ipairs(fields) do
+      if pass == 1 then field.codes = dictum.lasso(D, field.signals, { lambda = options.lambda }) end
+      w, objectives[index] = move_weights(D, w, field, now)
     end
   end
-  return { dictionary = D, w = w, alpha = alpha, objective = objective }
+  return { dictionary = D, w = w, alpha = alpha, objective = dictum.mean(objectives) }
 end
 
 ---@param state table

@@ -14,6 +14,21 @@ end
 ---@type table<string, {[1]: function, [2]: integer}>
 local locals = {}
 
+---@return table<string, any>
+function entry.locals()
+  local values = {}
+  for name, place in pairs(locals) do
+    values[name] = select(2, debug.getupvalue(place[1], place[2]))
+  end
+  return values
+end
+
+---Lets a global of this name show again.
+---@param name string
+function entry.forget(name)
+  locals[name] = nil
+end
+
 ---@param closure function
 ---@return fun(): integer?, string?
 local function upvalues(closure)
@@ -75,13 +90,11 @@ local function keeping_locals(source, words)
     end
 end
 
----Returns a function that runs the entry and gives its values; or nil, the syntax error, and
----whether more lines could mend it.
 ---@param source string
 ---@return function?
 ---@return string? problem
 ---@return boolean? incomplete
-function entry.compile(source)
+local function compile_whole(source)
   local words = words_of(source)
   local expression, as_expression = load("return " .. source, "=prompt", "t")
   if expression then return with_locals("return " .. source, words) or expression end
@@ -92,6 +105,43 @@ function entry.compile(source)
   end
   local incomplete = tostring(as_statements):find "<eof>$" or tostring(as_expression):find "<eof>$"
   return nil, as_statements, incomplete ~= nil
+end
+
+---A pasted session has expressions among its statements. It runs as the shortest whole pieces, each
+---compiled in its turn so that it sees the locals before it.
+---@param source string
+---@return function?
+local function compile_pieces(source)
+  local pieces, piece = {}, ""
+  for line in source:gmatch "[^\n]*" do
+    piece = piece .. line .. "\n"
+    local compiled, _, incomplete = compile_whole(piece)
+    if not compiled and not incomplete then return nil end
+    if compiled then pieces[#pieces + 1], piece = line:find "%S" and piece or nil, "" end
+  end
+  if piece ~= "" then return nil end
+  return function()
+    for index = 1, #pieces - 1 do
+      compile_whole(pieces[index])()
+    end
+    return compile_whole(pieces[#pieces])()
+  end
+end
+
+---Returns a function that runs the entry and gives its values; or nil, the syntax error, and
+---whether more lines could mend it.
+---@param source string
+---@return function?
+---@return string? problem
+---@return boolean? incomplete
+function entry.compile(source)
+  source = ("\n" .. source):gsub("\ndictum> ", "\n"):gsub("\n   %.%.%.> ", "\n"):sub(2)
+  local subject = source:match "^%s*%?%s*(.-)%s*$" or source:match "^%s*help%s*()$" and ""
+  if subject then source = subject == "" and "dictum.help()" or ("dictum.help(%q)"):format(subject) end
+  local compiled, problem, incomplete = compile_whole(source)
+  compiled = compiled or source:find "\n" and compile_pieces(source) or nil
+  if compiled then return compiled end
+  return nil, problem, incomplete
 end
 
 return entry

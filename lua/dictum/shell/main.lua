@@ -2,19 +2,15 @@
 local commands = require "dictum.commands"
 local guard = require "dictum.shell.guard"
 local paths = require "dictum.paths"
-local prompt = require "dictum.shell.prompt"
 local text = require "dictum.text"
 
-local USAGE = [[
-Usage: dictum                      the prompt
-       dictum SCRIPT [ARG]...      run a Lua script; "-" reads it from standard input
-       dictum -e CODE              run a line of Lua
-       dictum -i SCRIPT            run a script, then stay at the prompt
-       dictum COMMAND [--help]
-       dictum --version
-
-Commands:
-]]
+---Lets `require` find the modules in a folder.
+---@param scripts string
+---@param libraries string
+local function search_too(scripts, libraries)
+  package.path = ("%s;%s/?.lua;%s/?/init.lua"):format(package.path, scripts, scripts)
+  package.cpath = ("%s;%s/?.so"):format(package.cpath, libraries)
+end
 
 ---@param arguments string[]
 ---@param first integer the index of the script's path
@@ -28,6 +24,7 @@ local function run_script(arguments, first)
   end
   local script, problem = loadfile(path ~= "-" and path or nil, "t")
   if not script then error(problem, 0) end
+  search_too(paths.parent(path), paths.parent(path))
   _G.arg = table.move(arguments, 0, #arguments, -first, {})
   script(table.unpack(arguments, first + 1))
 end
@@ -49,8 +46,8 @@ local function read_flags(arguments, plan)
       plan.code[#plan.code + 1] = arguments[index] or guard.wrong_usage "-e needs code to run"
     elseif word == "-i" then
       plan.interactive = true
-    elseif word == "-h" or word == "--help" or word == "help" and not paths.exists(word) then
-      plan.reply = USAGE .. commands.summary()
+    elseif word == "-h" or word == "--help" then
+      plan.reply = commands.usage()
     elseif word == "-v" or word == "--version" then
       plan.reply = "dictum " .. require("dictum").version
     elseif word:find "^%-." then
@@ -82,12 +79,17 @@ end
 ---@return integer status
 return function(arguments)
   guard.watch_coroutines()
-  if #arguments == 0 then return prompt.run() end
+  local rocks = (os.getenv "HOME" or "") .. "/.luarocks"
+  search_too(rocks .. "/share/lua/5.4", rocks .. "/lib/lua/5.4")
+  for _, name in ipairs { "help", "show", "plot", "who", "time", "profile", "save_workspace", "load_workspace" } do
+    _G[name] = require("dictum")[name]
+  end
+  if #arguments == 0 then return require("dictum.shell.prompt").run() end
   local plan = { code = {} }
   local status =
     guard.run("dictum: ", commands.exists(arguments[1]) and commands.run or run, arguments, plan)
   if plan.interactive and status ~= guard.USAGE then
-    return prompt.run() == guard.INTERRUPTED and guard.INTERRUPTED or 0
+    return require("dictum.shell.prompt").run() == guard.INTERRUPTED and guard.INTERRUPTED or 0
   end
   local flushed, problem = io.stdout:flush()
   if flushed then return status end

@@ -1,8 +1,10 @@
 #include "bind/embedded.h"
 #include "bind/operations.h"
+#include "io/process.h"
 
 #include <cblas.h>
 #include <omp.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 static int threads(dt_call *call) {
@@ -60,6 +62,47 @@ static int blas(dt_call *call) {
 
 static int is_terminal(dt_call *call) {
   lua_pushboolean(call->lua, isatty((int)dt_integer_argument(call, 1, "the descriptor", 0)));
+  return 1;
+}
+
+static int terminal_size(dt_call *call) {
+  struct winsize size;
+  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0) size = (struct winsize){.ws_row = 24, .ws_col = 100};
+  lua_pushinteger(call->lua, size.ws_col);
+  lua_pushinteger(call->lua, size.ws_row);
+  return 2;
+}
+
+static int run_program(dt_call *call) {
+  lua_State *lua = call->lua;
+  size_t size;
+  const char *input = luaL_checklstring(lua, 2, &size);
+  const int64_t count = luaL_len(lua, 1);
+  const char **arguments = dt_scratch(call, count + 1, sizeof *arguments);
+  for (int64_t k = 0; k < count; k++) {
+    lua_rawgeti(lua, 1, k + 1);
+    arguments[k] = dt_string_argument(call, lua_gettop(lua), "each argument");
+    lua_pop(lua, 1);
+  }
+  arguments[count] = NULL;
+  dt_outcome outcome;
+  dt_check(call, dt_run_program(call->context, arguments, &(dt_buffer){(unsigned char *)input, (int64_t)size}, &outcome));
+  lua_pushinteger(lua, outcome.status);
+  lua_pushlstring(lua, (const char *)outcome.output.bytes, outcome.output.size);
+  lua_pushlstring(lua, (const char *)outcome.errors.bytes, outcome.errors.size);
+  return 3;
+}
+
+static int time_operations(dt_call *call) {
+  lua_settop(call->lua, 1);
+  call->host->timed = lua_isfunction(call->lua, 1);
+  lua_rawsetp(call->lua, LUA_REGISTRYINDEX, &call->host->timed);
+  return 0;
+}
+
+static int random_state(dt_call *call) {
+  if (!lua_isnoneornil(call->lua, 1)) call->host->random.state = (uint64_t)dt_integer_argument(call, 1, "the state", INT64_MIN);
+  lua_pushinteger(call->lua, (lua_Integer)call->host->random.state);
   return 1;
 }
 
@@ -129,6 +172,10 @@ static const dt_operation operations[] = {
          "As Lua's `type`, but names dictum's own: \"Matrix\", \"Sparse\", \"Model\" and so on."},
     {"blas", DT_INTERNAL, blas, .signature = "(): string"},
     {"is_terminal", DT_INTERNAL, is_terminal, .signature = "(descriptor: integer): boolean"},
+    {"terminal_size", DT_INTERNAL, terminal_size, "(): integer, integer", .help = "Columns and rows."},
+    {"run_program", DT_INTERNAL, run_program, "(arguments: string[], input: string): integer, string, string", .help = "Its status, output and errors."},
+    {"time_operations", DT_INTERNAL, time_operations, "(record?: function)", .help = "Has `record` called with the name and the seconds of each operation."},
+    {"random_state", DT_INTERNAL, random_state, .signature = "(state?: integer): integer"},
     {"embedded", DT_INTERNAL, embedded, .signature = "(name: string): string"},
     {"embedded_names", DT_INTERNAL, embedded_names, .signature = "(): string[]"},
     {"describe_operations", DT_INTERNAL, describe_operations, .signature = "(): Entry[]"},

@@ -1,0 +1,225 @@
+-- An example for each page of help. Each starts with those lines of SETTING that it needs.
+local examples = {}
+
+local SETTING = [[
+A = dictum.matrix {{1, 2, 3}, {4, 5, 6}}
+X = dictum.randn(16, 200)
+D = dictum.dictionary(dictum.randn(16, 32):normalise())
+S = omp(D, X, {sparsity = 3})
+y = X:row(1):gt(0) + 1
+w = dictum.randn(2 * 33 + 1, 1)
+mosaics = dictum.demo_data {images = 2}
+image = mosaics:image(1)
+grid = dictum.grid(image, {step = 16})
+samples = dictum.dataset {signals = X, labels = y}
+model = dictum.train("src", samples, {sparsity = 3})
+field = dictum.crf {unary = A, grid = {1, 3}, pairwise = 1 - dictum.eye(2)}
+f = function(x) return x:pow(2):sum() end
+]]
+
+-- A name without "dictum.", then " | " and the example, in which " ;; " starts a new line.
+local LINES = [[
+matrix | dictum.matrix({{1, 2}, {3, 4}}, {dtype = "f32"})
+sparse | dictum.sparse(dictum.eye(3))
+zeros | dictum.zeros(2, 3)
+ones | dictum.ones(2, 3, {dtype = "i32"})
+full | dictum.full(2, 3, 0.5)
+eye | dictum.eye(3)
+range | dictum.range(10, 0, -2)
+linspace | dictum.linspace(0, 1, 5)
+rand | dictum.rand(2, 3)
+randn | dictum.randn(2, 3, {seed = 1, dtype = "f32"})
+randperm | A:columns(dictum.randperm(3))
+Matrix:get | A:get(2, 3)
+Matrix:set | A:set(A:gt(4), 0)
+Matrix:slice | A:slice(1, "2:end")
+A(rows, cols) | A(":", {3, 1})
+Matrix:row | A:row(2)
+Matrix:rows | A:rows "end:-1:1"
+Matrix:column | A:column(2)
+Matrix:columns | A:columns(A:sum(1):gt(5))
+pick | A:pick {2, 1, 2}
+find | A:gt(4):find()
+Matrix:astype | A:astype "f32"
+Sparse:dense | S:dense()
+Dictionary:atoms | D:atoms()
+Matrix:reshape | A:reshape(-1, 1)
+hcat | dictum.hcat(A, A)
+vcat | dictum.vcat {A, A:sum(1)}
+diag | dictum.diag {1, 2, 3}
+#A | print(#A)
+A + B | print(A + A:mean(2))
+A - B | print(1 - A)
+-A | print(-A)
+A * B | print(A * A:t())
+A / B | print(A / 2)
+A % B | print(A % 2)
+A ^ B | print(A:sum() ^ 2, A:pow(2))
+A & B | print(A:gt(1) & A:lt(5))
+A | B | print(A:lt(2) | A:gt(5))
+~A | print(~A:gt(3))
+clip | A:clip(2, 5)
+where | dictum.where(A:gt(3), A, 0)
+solve | (A * A:t()):solve(A)
+inv | (A * A:t()):inv()
+trace | (A * A:t()):trace()
+eigen | values, vectors = (A * A:t()):eigen()
+dictionary | dictum.dictionary(dictum.randn(16, 32))
+omp | codes, errors = omp(D, X, {sparsity = 4})
+lasso | codes, costs, info = dictum.lasso(D, X, {lambda = 0.5})
+lasso_shoot | codes, costs, info = lasso_shoot(D, X, {lambda = 0.5})
+lasso_proximal | dictum.lasso_proximal(D, X, {lambda = 0.5, term = f})
+llc | dictum.llc(D, X, {neighbours = 5})
+max_pool | dictum.max_pool(S, y, 2)
+neighbours | dictum.neighbours(D, X, 3)
+mod_update | atoms, info = mod_update(D, X, S)
+ksvd_step | atoms, codes, info = ksvd_step(D, X, S)
+online_update | atoms, memory = dictum.online_update(D, X, S, nil)
+learn | atoms, info = dictum.learn(X, {atoms = 32, sparsity = 3})
+kmeans | centres, clusters = dictum.kmeans(X, 4)
+dual_update | dictum.dual_update(D, X, S)
+select_atoms | dictum.select_atoms(S, y, 8)
+pca | P, mean = dictum.pca(X, 2) ;; components = P * (X - mean)
+crf | dictum.crf {unary = A, edges = {{1, 2}, {2, 3}}, pairwise = 1 - dictum.eye(2)}
+CRF:size | field:size()
+CRF:edges | field:edges()
+CRF:energy | field:energy {1, 1, 2}
+bp_infer | labels, beliefs, info = bp_infer(field, {mode = "map"})
+mean_field | labels, beliefs, info = dictum.mean_field(field)
+graph_cut | dictum.graph_cut(field)
+pseudolikelihood | dictum.pseudolikelihood(field, {1, 1, 2}):sum()
+edge_distances | dictum.edge_distances(A, field:edges())
+grid_edges | dictum.grid_edges({2, 3}, {neighbours = 8})
+ssvm_step | ssvm_step(dictum.zeros(2, 1), A, -A, {loss = 1, rate = 0.01})
+frank_wolfe_step | dictum.frank_wolfe_step(dictum.zeros(2, 1), A, -A, {loss = 1})
+svm | W, b = dictum.svm(X, y, {C = 1})
+complete_codes | dictum.complete_codes(D, X, y, {w = w, alpha = 0.01, lambda = 0.5})
+joint_features | dictum.joint_features(S, X, y, {edges = dictum.grid_edges {10, 20}})
+most_violated | labels, codes = dictum.most_violated(D, X, y, {w = w, lambda = 0.5})
+image | dictum.image(A / 6, A / 12, 0 * A)
+Image:channel | image:channel(1)
+Image:get | image:get(10, 20)
+Image:slice | image:slice("1:64", "end:-1:1")
+Image:resize | image:resize(56, 56)
+smooth | dictum.smooth(image, 2)
+overlay | dictum.overlay(image, mosaics:labels(1))
+grid | dictum.grid(image, {step = 8})
+grid_labels | dictum.grid_labels(mosaics:labels(1), grid)
+interpolate | dictum.interpolate(dictum.grid_means(image, grid), grid, {guide = image})
+dense_sift | descriptors, points = dictum.dense_sift(image, {step = 8})
+patches | patches, points = dictum.patches(image, {size = 8, step = 2})
+assemble | dictum.assemble(dictum.patches(image, {size = 8, step = 2}))
+grid_means | dictum.grid_means(image, grid)
+grid_histograms | dictum.grid_histograms(image, grid, {bins = 8, smooth = 8})
+flow | dictum.flow(image:slice("3:end", ":"), image:slice("1:222", ":")):channel(1):mean()
+slic | regions, count = dictum.slic(image, {size = 16})
+region_means | dictum.region_means(image:pixels(), (dictum.slic(image)))
+region_edges | edges, lengths = dictum.region_edges((dictum.slic(image)))
+bounding_box | dictum.bounding_box(mosaics:labels(1):eq(2))
+confusion | dictum.confusion({1, 1, 2}, {1, 2, 2})
+precision_recall | precision, recall = dictum.precision_recall(y, X:row(1) + X:row(2))
+eer | dictum.eer(y, X:row(1) + X:row(2))
+score | dictum.score({1, 1, 2}, {1, 2, 2}).accuracy
+read_image | dictum.write_image("example.png", image) ;; dictum.read_image "example.png"
+write_image | dictum.write_image("example.png", image)
+read_mask | dictum.write_mask("example.png", A) ;; dictum.read_mask "example.png"
+write_mask | dictum.write_mask("example.png", A)
+load | dictum.save("example.npy", A) ;; dictum.load "example.npy"
+save | dictum.save("example.mat", {A = A, S = S})
+threads | dictum.threads()
+seed | dictum.seed(7)
+clock | started = dictum.clock()
+kernels | dictum.kernels()
+type | dictum.type(S)
+grad | value, gradient = dictum.grad(f, A)
+detach | dictum.grad(function(x) return x:mul(dictum.detach(x)):sum() end, A)
+operation | twice = dictum.operation {forward = function(x) return 2 * x end, ;;   adjoint = function(gradient) return 2 * gradient end}
+gradcheck | dictum.gradcheck(f, A)
+check_term | dictum.check_term("softmax", {sharpness = 10})
+code_batch | dictum.code_batch({D, -D}, {signals = X, labels = y}, {lambda = 0.5}).costs
+help | help(omp)
+show | show(image, mosaics:labels(1))
+plot | plot(X:row(1), X:row(2), {kind = "scatter"})
+time | time(omp, D, X)
+profile | profile(dictum.learn, X, {atoms = 32})
+who | who()
+save_workspace | save_workspace "example.npz"
+load_workspace | save_workspace "example.npz" ;; load_workspace "example.npz"
+dataset | dictum.dataset {signals = A, labels = {"cat", "dog", "cat"}}
+demo_data | training, test = dictum.demo_data()
+Dataset:name | mosaics:name(1)
+Dataset:image | mosaics:image(1)
+Dataset:labels | mosaics:labels(1)
+Dataset:subset | samples:subset {1, 2, 3}
+Dataset:signals | samples:signals()
+train | dictum.train("lcksvd2", samples, {atoms = 8})
+compare | print(dictum.compare(samples, {"svm", "crc:ridge=1"}, {folds = 3}))
+load_model | model:save "example.npz" ;; dictum.load_model "example.npz"
+Model:predict | labels, scores = model:predict(X)
+Model:probabilities | dictum.train("crf", mosaics, {iterations = 0}):probabilities(image)
+Model:evaluate | print(model:evaluate(samples))
+Model:encode | model:encode(X)
+Model:dictionaries | model:dictionaries()
+Model:save | model:save "example.npz"
+Batches:sample | batch = data:sample()
+Batches:shuffled | for batch in data:shuffled(256, 1) do print(#batch.labels) end
+Batches:windows | for window in data:windows(1) do print(window.grid.rows) end
+Batches:pooled | for batch in data:pooled(256, 1) do print(#batch.labels) end
+Batches:shares | shares = data:shares()
+Batches:signals | signals = data:signals(1)
+Batches:batch | batch = data:batch(#data)
+Batches:learn | dictionaries = data:learn {atoms = 8, sparsity = 2}
+optim.sgd | moved, memory = dictum.optim.sgd(A, 2 * A, nil, {rate = 0.1})
+optim.adam | moved, memory = dictum.optim.adam(A, 2 * A, nil, {rate = 0.1})
+optim.lbfgs | dictum.optim.lbfgs(f, A)
+optim.descend | loss = function(x, batch) return f(x - batch) end ;; dictum.optim.descend(loss, A, nil, coroutine.wrap(function() coroutine.yield(2 * A) end))
+optim.weighted_mod | dictum.optim.weighted_mod({D, D}, {signals = X, labels = y}, "deviation", {sparsity = 3})
+schedule.linear | dictum.schedule.linear(1, 0, 11)(6)
+schedule.geometric | dictum.schedule.geometric(1, 0.01, 3)(2)
+schedule.plateau | dictum.schedule.plateau(0.1)(4, {3, 3, 3})
+schedule.value | dictum.schedule.value(dictum.schedule.linear(1, 0, 11), 6)
+cluster.rank | dictum.cluster.rank()
+cluster.size | dictum.cluster.size()
+cluster.sum | dictum.cluster.sum {A, 1}
+segmentation | dictum.train("ksvd", mosaics, {atoms = 8, size = 16, step = 12, folds = 1})
+classification | dictum.train("svm", samples, {scale = "rms"})
+motion | moved = {image, image:slice(":", dictum.range(3, 226):minimum(224))} ;; clip = dictum.dataset {frames = moved, masks = {mosaics:labels(1), mosaics:labels(1)}} ;; dictum.train("crf", clip, {features = "sift+motion", atoms = 8, iterations = 0})
+]]
+
+---An example that follows from the form of the page.
+---@param page Page
+---@return string?
+local function implied(page)
+  local short = page.name:match "[%w_]*$"
+  if page.kind == "recipe" and page.task ~= "segmentation" then return ('dictum.train("%s", samples)'):format(short) end
+  if page.kind == "recipe" then return ('dictum.train("%s", mosaics, {atoms = 8, iterations = 1, windows = 4, samples = 2000})'):format(short) end
+  if page.kind == "feature" then return ('dictum.train("crf", mosaics, {features = "%s", atoms = 8, iterations = 0})'):format(short) end
+  if page.kind == "term" then return ('dictum.train("terms", samples, {terms = {"reconstruction", {"%s", weight = 0.1}}})'):format(short) end
+  if page.name:find "^Image:" and page.usage[1]:find "%(%)" then return ("image:%s()"):format(short) end
+  if not page.method and not page.name:find "^Matrix:" then return nil end
+  return ("A:%s(%s)"):format(short, page.usage[1]:find "other%)" and "2" or "")
+end
+
+---@param page Page
+---@return string
+function examples.of(page)
+  local key = "\n" .. page.name:gsub("^dictum%.", "") .. " | "
+  local own = page.kind and page.name ~= "motion"
+  local _, stop = ("\n" .. LINES):find(key, 1, true)
+  local code = stop and not own and LINES:match("[^\n]*", stop):gsub(" ;; ", "\n") or assert(implied(page), page.name .. " has no example")
+  if page.name:find "^Batches:" then
+    local recipe = 'recipe = {step = function() end, finish = function(state) return state end}\nfunction recipe.init(data)\n  %s\n  return {predictor = "residual", dictionaries = data:learn {atoms = 8}, sparsity = 2}\nend\ndictum.train(recipe, mosaics, {step = 16, samples = 600, folds = 1})'
+    code = recipe:format(code)
+  end
+  local setting = {}
+  for line in SETTING:gmatch "[^\n]+" do
+    table.insert(setting, 1, line)
+  end
+  for _, line in ipairs(setting) do
+    local bare = code:gsub('"[^"]*"', ""):gsub("[%w_]+ = ", "")
+    if (" " .. bare):find("[^%w_.:]" .. line:match "^%w+" .. "%f[^%w_]") then code = line .. "\n" .. code end
+  end
+  return code
+end
+
+return examples
