@@ -1,6 +1,6 @@
 std = "lua54"
 max_line_length = 120 -- StyLua keeps code to 100; strings and annotations may run over
-local host = { "dictum", "omp", "lasso_shoot", "mod_update", "ksvd_step", "bp_infer", "ssvm_step" }
+local host = { "dictum", "omp", "lasso_shoot", "mod_update", "ksvd_step", "bp_infer", "ssvm_step", "show", "plot" }
 files["examples"] = { read_globals = host }
 files["tests"] = { read_globals = host }
 files["tests/spec"] = { std = "+busted" }

@@ -32,12 +32,14 @@ print(#training.classes == 2 and "EER" or "accuracy")
 print "                       no CRF  initial weights  learnt weights"
 for _, row in ipairs { { "K-means", first, "weights" }, { "learnt", joint:dictionaries(), "both" } } do
   local name, dictionaries, learn = table.unpack(row)
-  print(("%-7s dictionaries %8.1f %16.1f %15.1f"):format(
-    name,
-    score(train("crf", { init = dictionaries, iterations = 0, inference = "none" })),
-    score(train("crf", { init = dictionaries, iterations = 0 })),
-    score(train("crf", { init = first, learn = learn }))
-  ))
+  print(
+    ("%-7s dictionaries %8.1f %16.1f %15.1f"):format(
+      name,
+      score(train("crf", { init = dictionaries, iterations = 0, inference = "none" })),
+      score(train("crf", { init = dictionaries, iterations = 0 })),
+      score(train("crf", { init = first, learn = learn }))
+    )
+  )
 end
 
 print "\naccuracy without inference or smoothing"

@@ -42,7 +42,10 @@ local function flatten(value, place, arrays, depth)
   end
   local skeleton, length = {}, #value
   for key, item in pairs(value) do
-    if length > 0 and not (math.type(key) == "integer" and key >= 1 and key <= length) or length == 0 and (type(key) ~= "string" or key:find "^%$") then
+    if
+      length > 0 and not (math.type(key) == "integer" and key >= 1 and key <= length)
+      or length == 0 and (type(key) ~= "string" or key:find "^%$")
+    then
       text.fail("%s must be a list or have names for keys, to be saved", place)
     end
     skeleton[key] = flatten(item, place == "" and key or place .. "." .. key, arrays, depth + 1)

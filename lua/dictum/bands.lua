@@ -20,7 +20,12 @@ local SPREAD = 4 -- standard deviations about the mean, past which a value is an
 ---@return Moments
 function bands.moments(image)
   local mean, variance, least, greatest = native.moments(image)
-  return { mean = mean:tolist(), variance = variance:tolist(), least = least:tolist(), greatest = greatest:tolist() }
+  return {
+    mean = mean:tolist(),
+    variance = variance:tolist(),
+    least = least:tolist(),
+    greatest = greatest:tolist(),
+  }
 end
 
 ---@param count integer
@@ -49,8 +54,12 @@ function bands.fit(items)
     rows[name] = native.vcat(list)
   end
   local mean, reach = rows.mean:mean(1), SPREAD * (rows.variance:mean(1) + rows.mean:var(1)):sqrt()
-  local low, high = rows.least:min(1):maximum(mean - reach), rows.greatest:max(1):minimum(mean + reach)
-  return { low = low:tolist(), high = native.where(high:gt(low), high, low + 1 + low:abs()):tolist() }
+  local low, high =
+    rows.least:min(1):maximum(mean - reach), rows.greatest:max(1):minimum(mean + reach)
+  return {
+    low = low:tolist(),
+    high = native.where(high:gt(low), high, low + 1 + low:abs()):tolist(),
+  }
 end
 
 ---@param fitted Bands

@@ -22,7 +22,8 @@ local CACHE_BYTES = 384 << 20
 ---@field scaling Scaling
 ---@field validation? any
 ---@field quiet? boolean it is a trial, which needs no notes
----@field package cache {bytes: integer, batches: table<Item, Batch>, scenes: table<Item, table>, last: table?}
+---@field package cache {bytes: integer, batches: table<Item, Batch>, scenes: table<Item, table>,
+--last: table?}
 ---@field package balanced? Batch
 ---@operator len: integer
 local Batches = { __name = "Batches" }
@@ -69,7 +70,12 @@ end
 function batches.of_samples(signals, labels, classes, settings)
   local _, sizes = labels:unique()
   local weights = (sizes * #classes):pow(-1):astype(signals:dtype())(labels)
-  return setmetatable({ classes = classes, settings = settings, indices = { 1 }, balanced = { signals = signals, labels = labels, weights = weights } }, Batches)
+  return setmetatable({
+    classes = classes,
+    settings = settings,
+    indices = { 1 },
+    balanced = { signals = signals, labels = labels, weights = weights },
+  }, Batches)
 end
 
 ---Labels without the gaps of absent classes, which become 0.
@@ -157,7 +163,8 @@ function Batches:batch(position, with_image)
   if not item then text.fail("batch: the position must be from 1 to %d", #self) end
   if cache.batches[item] and not with_image then return cache.batches[item] end
   local scene, mask = read(self, index)
-  local batch = features.extract(self.extractor, scene, native.grid(scene.image, { step = self.settings.step }))
+  local batch =
+    features.extract(self.extractor, scene, native.grid(scene.image, { step = self.settings.step }))
   batch.labels = point_labels(self, index, mask, batch.grid)
   if with_image then return batch end
   batch.image = nil
@@ -206,14 +213,18 @@ end
 ---@return integer count
 function Batches:windows(round)
   if not self.data then text.fail "windows: whole samples have none" end
-  local settings, areas = options.check(windows.options, options.pick(windows.options, self.settings)), {}
+  local settings, areas =
+    options.check(windows.options, options.pick(windows.options, self.settings)), {}
   for position, index in ipairs(self.indices) do
     areas[position] = self.data.items[index].area
   end
   -- Windows never repeat, so the room goes to decoded images in place of features.
-  if next(self.cache.batches) and not next(self.cache.scenes) then self.cache.batches, self.cache.bytes, self.balanced = {}, 0, nil end
+  if next(self.cache.batches) and not next(self.cache.scenes) then
+    self.cache.batches, self.cache.bytes, self.balanced = {}, 0, nil
+  end
   local step, weights, taken = self.settings.step, class_weights(self), 0
-  local seed = (self.settings.seed * 1009 + options.accept("windows: the round", "integer", round)) * 1000003
+  local seed = (self.settings.seed * 1009 + options.accept("windows: the round", "integer", round))
+    * 1000003
   local plan = windows.plan(areas, step, settings.windows, seed)
   return function()
     while plan[taken + 1] do
@@ -224,11 +235,15 @@ function Batches:windows(round)
       local grid = native.grid(scene.image, { step = step })
       local labels = point_labels(self, index, mask, grid)
       if labels:any() then
-        return options.merge(features.extract(self.extractor, scene, grid), { labels = labels, mask = mask, weights = weights(labels + 1) / labels:nnz() })
+        return options.merge(
+          features.extract(self.extractor, scene, grid),
+          { labels = labels, mask = mask, weights = weights(labels + 1) / labels:nnz() }
+        )
       end
     end
     return nil
-  end, #plan
+  end,
+    #plan
 end
 
 ---Draws about `quota` signals of each class; an image gives its share of the class's pixels.
@@ -295,7 +310,11 @@ local function deal(sample, size, seed)
     if part > parts then return nil end
     local chosen = order(native.range(part, count, parts))
     local weights = sample.weights(chosen)
-    return { signals = sample.signals:columns(chosen), labels = sample.labels(chosen), weights = weights / weights:sum() }
+    return {
+      signals = sample.signals:columns(chosen),
+      labels = sample.labels(chosen),
+      weights = weights / weights:sum(),
+    }
   end
 end
 
@@ -320,9 +339,16 @@ function Batches:pooled(size, round)
     local taken = math.min(#points, math.ceil(self.settings.samples / count))
     points = points(native.randperm(#points, { seed = seed + #labels })("1:" .. taken))
     local index = #labels + 1
-    signals[index], labels[index], weights[index] = window.signals:columns(points), window.labels(points), window.weights(points) * window.labels:nnz() / taken
+    signals[index], labels[index], weights[index] =
+      window.signals:columns(points),
+      window.labels(points),
+      window.weights(points) * window.labels:nnz() / taken
   end
-  return deal({ signals = native.hcat(signals), labels = native.hcat(labels), weights = native.hcat(weights) }, size, seed)
+  return deal(
+    { signals = native.hcat(signals), labels = native.hcat(labels), weights = native.hcat(weights) },
+    size,
+    seed
+  )
 end
 
 ---The sample's signals of one class.
@@ -347,11 +373,15 @@ function Batches:learn(given)
   for class, name in ipairs(self.classes) do
     local signals = self:signals(class)
     local atoms = given.atoms and math.min(given.atoms, signals:shape(2))
-    if atoms ~= given.atoms then short[#short + 1] = ('"%s" has only %s'):format(name, text.count(atoms, "signal")) end
+    if atoms ~= given.atoms then
+      short[#short + 1] = ('"%s" has only %s'):format(name, text.count(atoms, "signal"))
+    end
     dictionaries[class] = learn.learn(signals, options.merge(given, { atoms = atoms }))
   end
   if short[1] and not self.quiet then
-    local others = short[2] and ("; so do %s"):format(text.count(#short - 1, "other class", "other classes")) or ""
+    local others = short[2]
+        and ("; so do %s"):format(text.count(#short - 1, "other class", "other classes"))
+      or ""
     progress.note("note: %s, and gets as many atoms%s", short[1], others)
   end
   return dictionaries

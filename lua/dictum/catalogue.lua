@@ -1,4 +1,5 @@
--- Finds recipes, terms, features and predictors: built in by name, in a user's file, or given as a table.
+-- Finds recipes, terms, features and predictors: built in by name, in a user's file, or given as a
+-- table.
 local native = require "dictum.native"
 local options = require "dictum.options"
 local paths = require "dictum.paths"
@@ -52,7 +53,9 @@ function catalogue.find(kind, source, functions)
   local definition, is_file = source, named and paths.extension(source) == "lua"
   if is_file then definition = catalogue.run_file(source) end
   if named and not is_file then definition = catalogue.built_in(kind, source) end
-  if type(definition) == "function" and #functions == 1 then definition = { [functions[1]] = definition } end
+  if type(definition) == "function" and #functions == 1 then
+    definition = { [functions[1]] = definition }
+  end
   local title = named and source or "the " .. kind
   if type(definition) ~= "table" then
     local message = named and "%s must return a table with `%s`, not %s"
@@ -80,12 +83,18 @@ function catalogue.gather(given)
   local supplied = {}
   for _, source in ipairs(type(given) == "table" and given[1] and given or { given }) do
     local value, name = source, "custom"
-    if type(source) == "string" then value, name = catalogue.run_file(source), paths.stem(source) end
+    if type(source) == "string" then
+      value, name = catalogue.run_file(source), paths.stem(source)
+    end
     if type(value) == "function" then value = { extract = value } end
-    if type(value) ~= "table" then text.fail("`with` takes .lua files, tables or functions, not %s", text.describe(value)) end
+    if type(value) ~= "table" then
+      text.fail("`with` takes .lua files, tables or functions, not %s", text.describe(value))
+    end
     supplied[#supplied + 1] = options.merge({ name = name }, value)
     for _, key in ipairs(text.sorted_keys(value)) do
-      if type(value[key]) == "table" then supplied[#supplied + 1] = options.merge({ name = "custom" }, value[key]) end
+      if type(value[key]) == "table" then
+        supplied[#supplied + 1] = options.merge({ name = "custom" }, value[key])
+      end
     end
   end
   return supplied
@@ -100,14 +109,20 @@ end
 function catalogue.supplied(kind, wanted, supplied, ...)
   for _, exact in ipairs { true, false } do
     for index, definition in ipairs(supplied) do
-      local named = definition.name == wanted.name or not exact and (definition.name == "custom" or wanted.name == "custom")
+      local named = definition.name == wanted.name
+        or not exact and (definition.name == "custom" or wanted.name == "custom")
       for _, field in ipairs(named and { ... } or {}) do
         if type(definition[field]) == "function" then return table.remove(supplied, index) end
       end
     end
   end
   local file = paths.extension(wanted.source or "") == "lua" and wanted.source or "FILE.lua"
-  text.fail('the model needs the %s "%s", which is not built in: give --with %s, or the option `with`', kind, wanted.name, file)
+  text.fail(
+    'the model needs the %s "%s", which is not built in: give --with %s, or the option `with`',
+    kind,
+    wanted.name,
+    file
+  )
   error "unreachable"
 end
 

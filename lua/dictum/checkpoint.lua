@@ -16,7 +16,9 @@ local PATIENCE = 20 -- saving may take one part in this many of the time
 ---@return table<string, string>
 local function fingerprint(facts)
   local function plain(value)
-    if type(value) == "userdata" then return ("%dx%d %.17g"):format(value:shape(1), value:shape(2), value:norm()) end
+    if type(value) == "userdata" then
+      return ("%dx%d %.17g"):format(value:shape(1), value:shape(2), value:norm())
+    end
     if type(value) ~= "table" then return value end
     local copy = {}
     for key, item in pairs(value) do
@@ -36,10 +38,14 @@ end
 ---@param facts table<string, any> the recipe, its options, and a summary of the data
 ---@return Run?
 function checkpoint.read(path, facts)
-  if not paths.exists(path) then return progress.note("note: there is no %s, so training starts afresh", path) end
+  if not paths.exists(path) then
+    return progress.note("note: there is no %s, so training starts afresh", path)
+  end
   local saved, wanted = archive.read(path, "checkpoint"), fingerprint(facts)
   for name in pairs(options.merge(wanted, saved.facts)) do
-    if saved.facts[name] ~= wanted[name] then text.fail("%s: it is from a run with another `%s`; delete it, or do not resume", path, name) end
+    if saved.facts[name] ~= wanted[name] then
+      text.fail("%s: it is from a run with another `%s`; delete it, or do not resume", path, name)
+    end
   end
   native.random_state(math.tointeger(tonumber(saved.random)))
   progress.note("resuming after iteration %d", #saved.run.history)
@@ -59,7 +65,11 @@ function checkpoint.writer(path, facts)
       next_time = math.huge
       return progress.note "note: there will be no checkpoints, since the state holds more than arrays and plain values"
     end
-    archive.write(path, "checkpoint", { run = run, facts = printed, random = ("0x%x"):format(native.random_state()) })
+    archive.write(
+      path,
+      "checkpoint",
+      { run = run, facts = printed, random = ("0x%x"):format(native.random_state()) }
+    )
     next_time = started + PATIENCE * (native.clock() - started)
   end
 end

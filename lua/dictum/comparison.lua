@@ -42,7 +42,8 @@ local function readable(result, plus_minus)
   return rows_of(result, function(row, column)
     local key = column[1]
     if column.scale then return ("%.3g"):format(row[key] * column.scale) end
-    return ("%.1f"):format(100 * row[key]) .. (row.runs > 1 and ("%s%.1f"):format(plus_minus, 100 * row.spread[key]) or "")
+    return ("%.1f"):format(100 * row[key])
+      .. (row.runs > 1 and ("%s%.1f"):format(plus_minus, 100 * row.spread[key]) or "")
   end, function(column)
     return column[2]
   end)
@@ -58,19 +59,32 @@ function comparison.csv(result)
   end))
 end
 
-local LATEX_WORDS = { ["\\"] = "textbackslash", ["~"] = "textasciitilde", ["^"] = "textasciicircum", ["<"] = "textless", [">"] = "textgreater", ["|"] = "textbar" }
+local LATEX_WORDS = {
+  ["\\"] = "textbackslash",
+  ["~"] = "textasciitilde",
+  ["^"] = "textasciicircum",
+  ["<"] = "textless",
+  [">"] = "textgreater",
+  ["|"] = "textbar",
+}
 
 ---@param result table
 ---@return string
 function comparison.latex(result)
   local rows, lines = readable(result, " $\\pm$ "), {}
   for index, row in ipairs(rows) do
-    row[1] = "{}" .. text.printable(row[1]):gsub("[\\~^<>|#$%%&_{}]", function(sign)
-      return "\\" .. (LATEX_WORDS[sign] and LATEX_WORDS[sign] .. "{}" or sign)
-    end)
-    lines[index] = table.concat(row, " & "):gsub("^{}(%w)", "%1") .. " \\\\" .. (index == 1 and "\n\\hline" or "")
+    row[1] = "{}"
+      .. text.printable(row[1]):gsub("[\\~^<>|#$%%&_{}]", function(sign)
+        return "\\" .. (LATEX_WORDS[sign] and LATEX_WORDS[sign] .. "{}" or sign)
+      end)
+    lines[index] = table.concat(row, " & "):gsub("^{}(%w)", "%1")
+      .. " \\\\"
+      .. (index == 1 and "\n\\hline" or "")
   end
-  return ("\\begin{tabular}{l%s}\n%s\n\\end{tabular}\n"):format(("r"):rep(#rows[1] - 1), table.concat(lines, "\n"))
+  return ("\\begin{tabular}{l%s}\n%s\n\\end{tabular}\n"):format(
+    ("r"):rep(#rows[1] - 1),
+    table.concat(lines, "\n")
+  )
 end
 
 ---@param result table
@@ -92,7 +106,10 @@ function comparison.new(contenders, runs)
       for _, run in ipairs(own) do
         values[#values + 1] = run[key]
       end
-      if values[1] then row[key], row.spread[key] = native.mean(values), native.std(values) * math.sqrt(#values / math.max(1, #values - 1)) end
+      if values[1] then
+        row[key], row.spread[key] =
+          native.mean(values), native.std(values) * math.sqrt(#values / math.max(1, #values - 1))
+      end
     end
     names[index], result[contender.name] = contender.name, row
   end

@@ -13,7 +13,10 @@ local NEIGHBOURS = {
 ---@type Declarations
 crf.grid_edges_options = {
   neighbours = { default = 4, type = "count", help = "of a point of the grid: 4 or 8" },
-  offsets = { type = "table", help = "in place of that, a list of {down, across} that each point reaches" },
+  offsets = {
+    type = "table",
+    help = "in place of that, a list of {down, across} that each point reaches",
+  },
 }
 
 ---@param grid table
@@ -29,7 +32,8 @@ local function lattice(grid, settings)
 end
 
 ---The edges (2 x M) of a grid or of `{rows, cols}`, and a row with the number of each one's offset.
----Nodes are numbered down the columns. Each has its edges in turn: down, across, then the diagonals.
+---Nodes are numbered down the columns. Each has its edges in turn: down, across, then the
+---diagonals.
 ---@param grid Grid|integer[]
 ---@param given? table
 ---@return Matrix edges
@@ -44,7 +48,11 @@ end
 ---@type Declarations
 crf.crf_options = options.merge(crf.grid_edges_options, {
   unary = { type = "matrix", help = "labels x nodes; plus infinity forbids a label" },
-  pairwise = { type = "matrix", help = "labels x labels, whose row is the label of an edge's first node; or one for each edge, side by side or in a list" },
+  pairwise = {
+    type = "matrix",
+    help = "labels x labels, whose row is the label of an edge's first node; or one for each"
+      .. " edge, side by side or in a list",
+  },
   edges = { type = "matrix", help = "2 x M nodes, with each edge once" },
   grid = { type = "table", help = "a grid or {rows, cols}, in place of `edges`" },
   weights = { type = "matrix", help = "a row with a factor for each edge" },
@@ -55,12 +63,22 @@ crf.crf_options = options.merge(crf.grid_edges_options, {
 local function build(given)
   local parts = options.check(crf.crf_options, given)
   if not parts.unary or not parts.pairwise then text.fail "it needs `unary` and `pairwise`" end
-  if (parts.edges == nil) == (parts.grid == nil) then text.fail "it needs either `edges` or `grid`" end
+  if (parts.edges == nil) == (parts.grid == nil) then
+    text.fail "it needs either `edges` or `grid`"
+  end
   if parts.grid then
-    local made, rows, nodes = lattice(parts.grid, parts), native.matrix((native.untrace(parts.unary))):shape()
+    local made, rows, nodes =
+      lattice(parts.grid, parts), native.matrix((native.untrace(parts.unary))):shape()
     if nodes ~= made.rows * made.cols then
       local advice = rows == made.rows * made.cols and "; :t() would fit" or ""
-      text.fail("`unary` is %dx%d, but a %dx%d grid needs a column for each node%s", rows, nodes, made.rows, made.cols, advice)
+      text.fail(
+        "`unary` is %dx%d, but a %dx%d grid needs a column for each node%s",
+        rows,
+        nodes,
+        made.rows,
+        made.cols,
+        advice
+      )
     end
     parts.edges = made.edges
   end

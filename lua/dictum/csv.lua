@@ -7,9 +7,13 @@ local csv = {}
 ---@param value string|number
 ---@return string
 local function cell(value)
-  if type(value) == "number" then return (math.type(value) == "integer" and "%d" or "%.9g"):format(value) end
+  if type(value) == "number" then
+    return (math.type(value) == "integer" and "%d" or "%.9g"):format(value)
+  end
   if value:find "^%s*[=+%-@\t\r]" and not value:find "^[+-]?[%d.]*$" then value = "'" .. value end
-  if value:find '[",;\t\r\n]' or value:find "^%s" or value:find "%s$" then return '"' .. value:gsub('"', '""') .. '"' end
+  if value:find '[",;\t\r\n]' or value:find "^%s" or value:find "%s$" then
+    return '"' .. value:gsub('"', '""') .. '"'
+  end
   return value
 end
 

@@ -18,7 +18,9 @@ local SEPARATORS, SAMPLED_LINES = { ",", ";", "\t", "|", " " }, 200
 ---@return string
 function csv_layout.read_text(path)
   local content = native.read_text(path)
-  if content:find("\0", 1, true) then text.fail("%s: this is not UTF-8 text; save it as CSV UTF-8", path) end
+  if content:find("\0", 1, true) then
+    text.fail("%s: this is not UTF-8 text; save it as CSV UTF-8", path)
+  end
   return (content:gsub("^\u{FEFF}", ""):gsub("\r\n?", "\n"))
 end
 
@@ -32,7 +34,8 @@ local function width_of(row)
   return width
 end
 
----The rows that are not empty or comments, under one separator. A column is numeric if most of it is.
+---The rows that are not empty or comments, under one separator. A column is numeric if most of it
+---is.
 ---@param head string
 ---@param separator string
 ---@return {rows: Row[], numeric: boolean[], score: number, separator: string}
@@ -68,10 +71,13 @@ local function is_data(row, numeric, may_be_header)
   local columns, numbers, counting = 0, 0, 0
   for column, is_numeric in ipairs(numeric) do
     local cell = row[column] or ""
-    if is_numeric then columns, numbers = columns + 1, numbers + (native.field_number(cell) and 1 or 0) end
+    if is_numeric then
+      columns, numbers = columns + 1, numbers + (native.field_number(cell) and 1 or 0)
+    end
     if cell == tostring(counting) then counting = counting + 1 end
   end
-  return 2 * numbers > columns and not (may_be_header and counting >= 3 and counting == numbers and counting < #numeric)
+  return 2 * numbers > columns
+    and not (may_be_header and counting >= 3 and counting == numbers and counting < #numeric)
 end
 
 ---@param path string
@@ -87,11 +93,16 @@ function csv_layout.find(path)
     local tried = try(content:sub(1, stop), separator)
     -- In "1,5;2,5" both split off numbers, but only one leaves nothing else.
     tried.score = tried.score * tried.score / math.max(1, #tried.numeric)
-    if not best or tried.score > best.score or tried.score == best.score and separator == ";" then best = tried end
+    if not best or tried.score > best.score or tried.score == best.score and separator == ";" then
+      best = tried
+    end
   end
-  local layout, above = { content = content, separator = best.separator, numeric = best.numeric }, nil
+  local layout, above =
+    { content = content, separator = best.separator, numeric = best.numeric }, nil
   for _, row in ipairs(best.rows) do
-    local named = above and width_of(above) >= #best.numeric - 1 and (#best.numeric <= 2 or width_of(above) > 1)
+    local named = above
+      and width_of(above) >= #best.numeric - 1
+      and (#best.numeric <= 2 or width_of(above) > 1)
     if is_data(row, best.numeric, not named) then
       layout.first_line = row.line
       if above and named then
@@ -123,11 +134,27 @@ end
 ---@param advice? string for a column of text where numbers are wanted
 ---@return table
 function csv_layout.read(path, layout, roles, advice)
-  local found = native.read_table(layout.content, layout.separator, layout.first_line, table.concat(roles))
+  local found =
+    native.read_table(layout.content, layout.separator, layout.first_line, table.concat(roles))
   if found.numbers then return found end
-  if found.column == 0 then text.fail("%s: line %d does not have the %s of the others", path, found.line, text.count(#roles, "column")) end
-  local cell = found.text == "" and "is empty" or ("holds %s, which is not a number"):format(text.describe(found.text))
-  text.fail("%s: line %d, column %s, %s%s", path, found.line, csv_layout.column_name(layout, found.column), cell, not layout.numeric[found.column] and advice or "")
+  if found.column == 0 then
+    text.fail(
+      "%s: line %d does not have the %s of the others",
+      path,
+      found.line,
+      text.count(#roles, "column")
+    )
+  end
+  local cell = found.text == "" and "is empty"
+    or ("holds %s, which is not a number"):format(text.describe(found.text))
+  text.fail(
+    "%s: line %d, column %s, %s%s",
+    path,
+    found.line,
+    csv_layout.column_name(layout, found.column),
+    cell,
+    not layout.numeric[found.column] and advice or ""
+  )
   error "unreachable"
 end
 
@@ -135,7 +162,9 @@ end
 ---@param layout Layout
 ---@return boolean
 function csv_layout.has_row_names(layout)
-  return layout.header ~= nil and #layout.numeric > 1 and (layout.header[1] == "" or layout.header[1] == "Unnamed: 0")
+  return layout.header ~= nil
+    and #layout.numeric > 1
+    and (layout.header[1] == "" or layout.header[1] == "Unnamed: 0")
 end
 
 ---A file of numbers, in the shape that it has.
@@ -146,7 +175,9 @@ function csv_layout.read_matrix(path)
   for column in ipairs(layout.numeric) do
     roles[column] = column == 1 and csv_layout.has_row_names(layout) and "-" or "n"
   end
-  return csv_layout.read(path, layout, roles, "; dictum.dataset reads tables with labels").numbers:t()
+  return csv_layout
+    .read(path, layout, roles, "; dictum.dataset reads tables with labels").numbers
+    :t()
 end
 
 return csv_layout

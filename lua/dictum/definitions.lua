@@ -26,7 +26,16 @@ local Dictionary = {}
 ---@alias Scores table<string, any>
 dictum = { optim = {}, schedule = {}, terms = {}, cluster = {} }]]
 
-local OPTION_TYPES = { count = "integer", natural = "integer", integer = "integer", number = "number", positive = "number", nonnegative = "number", fraction = "number", matrix = "Matrix|table" }
+local OPTION_TYPES = {
+  count = "integer",
+  natural = "integer",
+  integer = "integer",
+  number = "number",
+  positive = "number",
+  nonnegative = "number",
+  fraction = "number",
+  matrix = "Matrix|table",
+}
 
 ---@param lines string[]
 ---@param page Page
@@ -37,7 +46,10 @@ local function declare(lines, page, name, parameters)
   lines[#lines + 1] = "\n---" .. page.help
   for parameter in parameters:gmatch "[%w_?]+" do
     local typed = parameter:find "^options" and next(page.options)
-    lines[#lines + 1] = ("---@param %s %s"):format(parameter:gsub("%?$", "") .. "?", typed and class or "any")
+    lines[#lines + 1] = ("---@param %s %s"):format(
+      parameter:gsub("%?$", "") .. "?",
+      typed and class or "any"
+    )
   end
   for result in (page.usage[1]:match " %-> (.*)$" or ""):gsub("%b{}", "table"):gmatch "[^, ]+" do
     lines[#lines + 1] = "---@return " .. result
@@ -46,7 +58,9 @@ local function declare(lines, page, name, parameters)
   if next(page.options) then lines[#lines + 1] = "\n---@class " .. class end
   for _, key in ipairs(text.sorted_keys(page.options)) do
     local option = page.options[key]
-    local kind = OPTION_TYPES[option.type] or option.type:find "|" and option.type:gsub("[^|]+", '"%0"') or option.type
+    local kind = OPTION_TYPES[option.type]
+      or option.type:find "|" and option.type:gsub("[^|]+", '"%0"')
+      or option.type
     lines[#lines + 1] = ("---@field %s? %s # %s"):format(key, kind, option.help or "")
   end
 end
@@ -61,8 +75,17 @@ function definitions.text()
     local name, parameters = page.usage[1]:match "^(%a+[.:][%w_.]+)%((.-)%)"
     if name then declare(lines, page, name, parameters) end
     local short = name and name:match "^dictum%.([%w_]+)$"
-    if page.method then declare(lines, { help = page.help, usage = page.usage, options = {} }, "Matrix:" .. short, (parameters:gsub("^[^,]*,? ?", ""))) end
-    if short and _G[short] == require("dictum")[short] then lines[#lines + 1] = ("\n%s = %s"):format(short, name) end
+    if page.method then
+      declare(
+        lines,
+        { help = page.help, usage = page.usage, options = {} },
+        "Matrix:" .. short,
+        (parameters:gsub("^[^,]*,? ?", ""))
+      )
+    end
+    if short and _G[short] == require("dictum")[short] then
+      lines[#lines + 1] = ("\n%s = %s"):format(short, name)
+    end
   end
   return table.concat(lines, "\n") .. "\n\nreturn dictum"
 end

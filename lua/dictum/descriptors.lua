@@ -8,15 +8,23 @@ local pyramid = require "dictum.pyramid"
 local text = require "dictum.text"
 
 ---@class Descriptor
----@field record {name: string, source: string?, length: integer?, shape: integer[]?, pyramid: table?, projection: Matrix?, mean: Matrix?}
+---@field record {name: string, source: string?, length: integer?, shape: integer[]?, pyramid:
+--table?, projection: Matrix?, mean: Matrix?}
 ---@field own? function a user's
 
 local descriptors = {}
 
 ---@type Declarations
 descriptors.options = options.merge(pyramid.options, {
-  features = { type = "any", help = "pixels, random, pyramid, or your own function or file; by default pixels for images of one size, or else pyramid" },
-  dimensions = { type = "count", help = "of `random` (504), or kept by PCA (3000 for `pyramid`, and otherwise all)" },
+  features = {
+    type = "any",
+    help = "pixels, random, pyramid, or your own function or file; by default pixels for "
+      .. "images of one size, or else pyramid",
+  },
+  dimensions = {
+    type = "count",
+    help = "of `random` (504), or kept by PCA (3000 for `pyramid`, and otherwise all)",
+  },
 })
 
 local MOST_PIXELS = { pixels = 48 * 48, random = 96 * 96 }
@@ -43,7 +51,9 @@ end
 ---@return Matrix
 local function column_of(descriptor, image)
   local record = descriptor.record
-  if descriptor.own then return native.real_matrix(descriptor.own(image), "the feature"):reshape(-1, 1) end
+  if descriptor.own then
+    return native.real_matrix(descriptor.own(image), "the feature"):reshape(-1, 1)
+  end
   if record.pyramid then return pyramid.extract(record.pyramid, image) end
   local rows, cols, channels = table.unpack(record.shape)
   local pixels = (channels == 1 and native.image(image:grey()) or image):resize(rows, cols):pixels()
@@ -60,10 +70,18 @@ local function unprojected(descriptor, data)
     if record.name == "numbers" then text.fail "the model was trained on numbers, not on images" end
     local bar <close> = progress.start("features", #data.pictures)
     for index, picture in ipairs(data.pictures) do
-      local image = type(picture) == "string" and native.read_image(picture) or native.image(picture)
+      local image = type(picture) == "string" and native.read_image(picture)
+        or native.image(picture)
       local column = column_of(descriptor, image)
       X = X or native.zeros(record.length or #column, #data.pictures, { dtype = column:dtype() })
-      if #column ~= X:shape(1) then text.fail("%s: it gives %d features, and the others %d", type(picture) == "string" and picture or "image " .. index, #column, X:shape(1)) end
+      if #column ~= X:shape(1) then
+        text.fail(
+          "%s: it gives %d features, and the others %d",
+          type(picture) == "string" and picture or "image " .. index,
+          #column,
+          X:shape(1)
+        )
+      end
       X:set(":", index, column)
       bar:advance()
     end
@@ -73,7 +91,12 @@ local function unprojected(descriptor, data)
   ---@cast X Matrix
   local rows, cols = X:shape()
   if rows ~= (record.length or rows) then
-    text.fail("the samples have length %d, but the model takes %d%s", rows, record.length, cols == record.length and "; :t() would fit" or "")
+    text.fail(
+      "the samples have length %d, but the model takes %d%s",
+      rows,
+      record.length,
+      cols == record.length and "; :t() would fit" or ""
+    )
   end
   return X
 end
@@ -92,19 +115,33 @@ end
 local function begin(data, settings)
   local kind = settings.features
   if kind and not (kind == "pyramid" or MOST_PIXELS[kind]) then
-    if type(kind) == "string" and not kind:lower():find "%.lua$" then text.unknown("feature of whole samples", kind, { "pixels", "random", "pyramid" }) end
+    if type(kind) == "string" and not kind:lower():find "%.lua$" then
+      text.unknown("feature of whole samples", kind, { "pixels", "random", "pyramid" })
+    end
     local own = catalogue.find("feature", kind, { "extract" })
-    if data.pictures then return { record = { name = own.name, source = own.source }, own = own.extract }, "own" end
+    if data.pictures then
+      return { record = { name = own.name, source = own.source }, own = own.extract }, "own"
+    end
   end
   if not data.pictures then
-    if kind and kind ~= "random" then text.fail("%s: it holds numbers, and that feature needs images", data.source) end
+    if kind and kind ~= "random" then
+      text.fail("%s: it holds numbers, and that feature needs images", data.source)
+    end
     return { record = { name = "numbers" } }, kind
   end
   local shape, alike = usual_shape(data)
   kind = kind or alike and "pixels" or "pyramid"
-  if kind == "pyramid" then return { record = { name = kind, pyramid = pyramid.fit(data, settings) } }, kind end
+  if kind == "pyramid" then
+    return { record = { name = kind, pyramid = pyramid.fit(data, settings) } }, kind
+  end
   local zoom = math.min(1, math.sqrt(MOST_PIXELS[kind] / (shape[1] * shape[2])))
-  return { record = { name = kind, shape = { math.ceil(shape[1] * zoom), math.ceil(shape[2] * zoom), shape[3] } } }, kind
+  return {
+    record = {
+      name = kind,
+      shape = { math.ceil(shape[1] * zoom), math.ceil(shape[2] * zoom), shape[3] },
+    },
+  },
+    kind
 end
 
 ---@param data Samples
@@ -117,7 +154,11 @@ function descriptors.fit(data, settings)
   record.length = X:shape(1)
   if kind == "random" then
     local count = settings.dimensions or 504
-    record.projection = native.randn(count, record.length, { seed = settings.seed, dtype = X:dtype() }) / math.sqrt(count)
+    record.projection = native.randn(
+      count,
+      record.length,
+      { seed = settings.seed, dtype = X:dtype() }
+    ) / math.sqrt(count)
   elseif settings.dimensions or kind == "pyramid" then
     record.projection, record.mean = pca.pca(X, settings.dimensions or 3000)
   end
@@ -128,7 +169,10 @@ end
 ---@param supplied table[]
 ---@return Descriptor
 function descriptors.restore(record, supplied)
-  return { record = record, own = record.source and catalogue.supplied("feature", record, supplied, "extract").extract }
+  return {
+    record = record,
+    own = record.source and catalogue.supplied("feature", record, supplied, "extract").extract,
+  }
 end
 
 ---@param descriptor Descriptor

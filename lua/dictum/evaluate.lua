@@ -29,10 +29,13 @@ local TOTALS = {
 ---@param scores Matrix
 local function add(tally, truth, scores)
   local classes = #tally.names
-  tally.confusion = tally.confusion + native.confusion(truth, scores:argmax(1), { classes = classes })
+  tally.confusion = tally.confusion
+    + native.confusion(truth, scores:argmax(1), { classes = classes })
   for _, class in ipairs(tally.ranked) do
-    local rival = classes == 2 and scores:row(3 - class) or scores:rows(native.range(1, classes):ne(class)):max(1)
-    tally.bins[class] = native.bin_scores(tally.bins[class], truth, scores:row(class) - rival, class)
+    local rival = classes == 2 and scores:row(3 - class)
+      or scores:rows(native.range(1, classes):ne(class)):max(1)
+    tally.bins[class] =
+      native.bin_scores(tally.bins[class], truth, scores:row(class) - rival, class)
   end
 end
 
@@ -44,24 +47,45 @@ end
 function evaluate.run(engine, data, curves)
   local names = engine.content.coding.classes
   local ranked = #names == 2 and { 2 } or curves and native.range(1, #names):tolist() or {}
-  local tally = { names = names, confusion = native.zeros(#names, #names), ranked = ranked, bins = {} }
+  local tally =
+    { names = names, confusion = native.zeros(#names, #names), ranked = ranked, bins = {} }
   local whole = data.task == "classification"
-  if whole then add(tally, data:labels(), inference.of_samples(engine, text.within(data.source, classification.signals, engine.extractor, data))) end
+  if whole then
+    add(
+      tally,
+      data:labels(),
+      inference.of_samples(
+        engine,
+        text.within(data.source, classification.signals, engine.extractor, data)
+      )
+    )
+  end
   local bar <close> = progress.start("scoring", #data)
   for index = 1, whole and 0 or #data do
     local mask = data:labels(index)
-    text.within(data:name(index), inference.each_part, engine, data:image(index), false, function(scores, rows, cols)
-      add(tally, mask(rows, cols):reshape(1, -1), scores)
-    end)
+    text.within(
+      data:name(index),
+      inference.each_part,
+      engine,
+      data:image(index),
+      false,
+      function(scores, rows, cols)
+        add(tally, mask(rows, cols):reshape(1, -1), scores)
+      end
+    )
     bar:advance()
   end
   local scores = text.within(data.source, metrics.from_confusion, tally.confusion)
   for label, class in ipairs(scores.classes) do
     class.name = names[label]
-    if whole then class.iou, scores.mean_iou = nil, nil end
+    if whole then
+      class.iou, scores.mean_iou = nil, nil
+    end
   end
   if #names <= MOST_LISTED_CLASSES then scores.confusion = tally.confusion:totable() end
-  if #names == 2 and scores.classes[2].count > 0 then scores.eer = native.binned_eer(tally.bins[2]) end
+  if #names == 2 and scores.classes[2].count > 0 then
+    scores.eer = native.binned_eer(tally.bins[2])
+  end
   return setmetatable(scores, { __tostring = evaluate.report }), tally
 end
 
@@ -87,7 +111,8 @@ function evaluate.curve_rows(tally)
     local bins = tally.bins[class]:columns(tally.bins[class]:sum(1):gt(0))
     local right, taken = bins:row(2):cumsum(), bins:sum(1):cumsum()
     local recall, precision = right / right:get(#right), right:div(taken)
-    local kept = right:any() and native.linspace(1, #right, CURVE_POINTS):round():unique():tolist() or {}
+    local kept = right:any() and native.linspace(1, #right, CURVE_POINTS):round():unique():tolist()
+      or {}
     for _, point in ipairs(kept) do
       rows[#rows + 1] = { tally.names[class], recall:get(point), precision:get(point) }
     end
@@ -104,8 +129,12 @@ function evaluate.report(scores)
   end
   local classes = { { "class", "count", "accuracy", scores.mean_iou and "IoU" } }
   for label, class in ipairs(scores.classes) do
-    classes[label + 1] =
-      { class.name, tostring(class.count), shown(class.accuracy), scores.mean_iou and shown(class.iou) }
+    classes[label + 1] = {
+      class.name,
+      tostring(class.count),
+      shown(class.accuracy),
+      scores.mean_iou and shown(class.iou),
+    }
   end
   local totals = {}
   for _, total in ipairs(TOTALS) do

@@ -191,11 +191,27 @@ motion | moved = {image, image:slice(":", dictum.range(3, 226):minimum(224))} ;;
 ---@return string?
 local function implied(page)
   local short = page.name:match "[%w_]*$"
-  if page.kind == "recipe" and page.task ~= "segmentation" then return ('dictum.train("%s", samples)'):format(short) end
-  if page.kind == "recipe" then return ('dictum.train("%s", mosaics, {atoms = 8, iterations = 1, windows = 4, samples = 2000})'):format(short) end
-  if page.kind == "feature" then return ('dictum.train("crf", mosaics, {features = "%s", atoms = 8, iterations = 0})'):format(short) end
-  if page.kind == "term" then return ('dictum.train("terms", samples, {terms = {"reconstruction", {"%s", weight = 0.1}}})'):format(short) end
-  if page.name:find "^Image:" and page.usage[1]:find "%(%)" then return ("image:%s()"):format(short) end
+  if page.kind == "recipe" and page.task ~= "segmentation" then
+    return ('dictum.train("%s", samples)'):format(short)
+  end
+  if page.kind == "recipe" then
+    return ('dictum.train("%s", mosaics, {atoms = 8, iterations = 1, windows = 4, samples = 2000})'):format(
+      short
+    )
+  end
+  if page.kind == "feature" then
+    return ('dictum.train("crf", mosaics, {features = "%s", atoms = 8, iterations = 0})'):format(
+      short
+    )
+  end
+  if page.kind == "term" then
+    return ('dictum.train("terms", samples, {terms = {"reconstruction", {"%s", weight = 0.1}}})'):format(
+      short
+    )
+  end
+  if page.name:find "^Image:" and page.usage[1]:find "%(%)" then
+    return ("image:%s()"):format(short)
+  end
   if not page.method and not page.name:find "^Matrix:" then return nil end
   return ("A:%s(%s)"):format(short, page.usage[1]:find "other%)" and "2" or "")
 end
@@ -206,9 +222,11 @@ function examples.of(page)
   local key = "\n" .. page.name:gsub("^dictum%.", "") .. " | "
   local own = page.kind and page.name ~= "motion"
   local _, stop = ("\n" .. LINES):find(key, 1, true)
-  local code = stop and not own and LINES:match("[^\n]*", stop):gsub(" ;; ", "\n") or assert(implied(page), page.name .. " has no example")
+  local code = stop and not own and LINES:match("[^\n]*", stop):gsub(" ;; ", "\n")
+    or assert(implied(page), page.name .. " has no example")
   if page.name:find "^Batches:" then
-    local recipe = 'recipe = {step = function() end, finish = function(state) return state end}\nfunction recipe.init(data)\n  %s\n  return {predictor = "residual", dictionaries = data:learn {atoms = 8}, sparsity = 2}\nend\ndictum.train(recipe, mosaics, {step = 16, samples = 600, folds = 1})'
+    local recipe =
+      'recipe = {step = function() end, finish = function(state) return state end}\nfunction recipe.init(data)\n  %s\n  return {predictor = "residual", dictionaries = data:learn {atoms = 8}, sparsity = 2}\nend\ndictum.train(recipe, mosaics, {step = 16, samples = 600, folds = 1})'
     code = recipe:format(code)
   end
   local setting = {}
@@ -217,7 +235,9 @@ function examples.of(page)
   end
   for _, line in ipairs(setting) do
     local bare = code:gsub('"[^"]*"', ""):gsub("[%w_]+ = ", "")
-    if (" " .. bare):find("[^%w_.:]" .. line:match "^%w+" .. "%f[^%w_]") then code = line .. "\n" .. code end
+    if (" " .. bare):find("[^%w_.:]" .. line:match "^%w+" .. "%f[^%w_]") then
+      code = line .. "\n" .. code
+    end
   end
   return code
 end

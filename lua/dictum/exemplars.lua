@@ -5,7 +5,10 @@ local exemplars = {}
 
 ---@type Declarations
 exemplars.options = {
-  atoms = { type = "count", help = "samples drawn from each class; by default all, up to 8192 in total" },
+  atoms = {
+    type = "count",
+    help = "samples drawn from each class; by default all, up to 8192 in total",
+  },
   iterations = { default = 0, type = "natural", help = "there is nothing to iterate" },
 }
 
@@ -29,8 +32,12 @@ function exemplars.init(data, options)
   local parts, all = {}, #data:sample().labels <= MOST_ATOMS
   for class in ipairs(data.classes) do
     local X = data:signals(class)
-    local count = math.min(X:shape(2), options.atoms or all and MOST_ATOMS or math.max(1, MOST_ATOMS // #data.classes))
-    parts[class] = count == X:shape(2) and X or X:columns(native.randperm(X:shape(2), { seed = options.seed + class })("1:" .. count))
+    local count = math.min(
+      X:shape(2),
+      options.atoms or all and MOST_ATOMS or math.max(1, MOST_ATOMS // #data.classes)
+    )
+    parts[class] = count == X:shape(2) and X
+      or X:columns(native.randperm(X:shape(2), { seed = options.seed + class })("1:" .. count))
   end
   return exemplars.join(parts)
 end

@@ -1,6 +1,7 @@
 -- The public Lua functions, by module. They are fields of `dictum`; or if `nested`, of a table such
 -- as `dictum.schedule`; or the methods of a `class`. With `files`, each has a file of its own.
----@type {module: string, topic: string, nested: boolean?, files: boolean?, class: string?, [integer]: string}[]
+---@type {module: string, topic: string, nested: boolean?, files: boolean?, class: string?,
+--[integer]: string}[]
 return {
   { topic = "Files", module = "files", "load", "save" },
   { topic = "Learning", module = "learn", "learn" },
@@ -14,7 +15,13 @@ return {
   { topic = "Gradients", module = "objective", "check_term" },
   { topic = "Gradients", module = "coder", "code_batch" },
   { topic = "Random fields", module = "crf", "crf", "grid_edges" },
-  { topic = "Large margins", module = "latent", "complete_codes", "joint_features", "most_violated" },
+  {
+    topic = "Large margins",
+    module = "latent",
+    "complete_codes",
+    "joint_features",
+    "most_violated",
+  },
   { topic = "Looking", module = "help", "help" },
   { topic = "Looking", module = "show", "show" },
   { topic = "Looking", module = "plot", "plot" },
@@ -40,7 +47,8 @@ return {
     topic = "Training and models",
     module = "model",
     class = "Model",
-    "predict", "probabilities",
+    "predict",
+    "probabilities",
     "evaluate",
     "encode",
     "dictionaries",
@@ -51,7 +59,10 @@ return {
     module = "batches",
     class = "Batches",
     "sample",
-    "shuffled", "windows", "pooled", "shares",
+    "shuffled",
+    "windows",
+    "pooled",
+    "shares",
     "signals",
     "batch",
     "learn",
@@ -63,7 +74,8 @@ return {
     files = true,
     "sgd",
     "adam",
-    "lbfgs", "descend",
+    "lbfgs",
+    "descend",
     "weighted_mod",
   },
   {

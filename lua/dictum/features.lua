@@ -15,8 +15,8 @@ local text = require "dictum.text"
 ---@field mask? Matrix the labels of its pixels
 ---@field context? Matrix the mean signal of the whole, if the image is a tile
 
----An image with its bands scaled. If it is part of a larger one, `frame` has that one's size, and the
----pixels before this part.
+---An image with its bands scaled. If it is part of a larger one, `frame` has that one's size, and
+---the pixels before this part.
 ---@class Scene
 ---@field image Image
 ---@field frame? {top: number, left: number, rows: number, cols: number}
@@ -38,8 +38,16 @@ local features = {}
 
 ---@type Declarations
 features.options = {
-  features = { default = "sift", type = "any", help = "names or .lua files joined by +, as in sift:size=16+colour:weight=0.5; or a list" },
-  size = { default = 32, type = "count", help = "the side of a SIFT patch in pixels: a multiple of 4" },
+  features = {
+    default = "sift",
+    type = "any",
+    help = "names or .lua files joined by +, as in sift:size=16+colour:weight=0.5; or a list",
+  },
+  size = {
+    default = 32,
+    type = "count",
+    help = "the side of a SIFT patch in pixels: a multiple of 4",
+  },
   scales = { default = 1, type = "count", help = "SIFT patches that double in size, about `size`" },
   root = { default = false, type = "boolean", help = "use RootSIFT" },
 }
@@ -55,7 +63,10 @@ end
 ---@param definition table<string, any>
 ---@return Declarations
 local function declarations_of(definition)
-  return options.merge(definition.options, { weight = { type = "positive", default = definition.weight or 1 } })
+  return options.merge(
+    definition.options,
+    { weight = { type = "positive", default = definition.weight or 1 } }
+  )
 end
 
 ---Each entry as its source and its own options.
@@ -70,7 +81,8 @@ local function entries_of(given)
         settings[#settings + 1] = setting
       end
       local source = word:match "^[^:]*"
-      entries[#entries + 1] = { source, options.from_settings(declarations_of(define(source)), settings) }
+      entries[#entries + 1] =
+        { source, options.from_settings(declarations_of(define(source)), settings) }
     end
     return entries
   end
@@ -97,7 +109,14 @@ local function raw(part, extract, scene, grid)
   local rows, cols = values:shape()
   local length, points = part.mean and #part.mean or math.max(1, rows), grid.rows * grid.cols
   if cols ~= points or rows ~= length then
-    text.fail("%s must be %dx%d, with a column for each point, not %dx%d", name, length, points, rows, cols)
+    text.fail(
+      "%s must be %dx%d, with a column for each point, not %dx%d",
+      name,
+      length,
+      points,
+      rows,
+      cols
+    )
   end
   return values
 end
@@ -112,7 +131,8 @@ local function standardise(extractor, index, data, step)
   for position = 1, #data, math.ceil(#data / FITTED_IMAGES) do
     local scene = features.scene(extractor, data:image(position))
     local rows, cols = scene.image:shape()
-    local grid = native.grid(scene.image, { step = math.max(step, math.floor(math.sqrt(rows * cols) / 100)) })
+    local grid =
+      native.grid(scene.image, { step = math.max(step, math.floor(math.sqrt(rows * cols) / 100)) })
     seen[#seen + 1] = raw(part, extractor.extracts[index], scene, grid)
     part.mean = seen[1]:mean(2)
   end
@@ -129,7 +149,12 @@ function features.fit(data, settings)
   for index, entry in ipairs(entries_of(settings.features)) do
     local definition = define(entry[1])
     local inherited = options.pick(definition.options, options.pick(features.options, settings))
-    local own = text.within(definition.name, options.check, declarations_of(definition), options.merge(inherited, entry[2]))
+    local own = text.within(
+      definition.name,
+      options.check,
+      declarations_of(definition),
+      options.merge(inherited, entry[2])
+    )
     local part = { name = definition.name, weight = own.weight, source = definition.source }
     own.weight, part.settings = nil, own
     extractor.record.parts[index], extractor.extracts[index] = part, definition.extract
@@ -144,7 +169,10 @@ end
 function features.restore(record, supplied)
   local extracts = {}
   for index, part in ipairs(record.parts) do
-    extracts[index] = (part.source and catalogue.supplied("feature", part, supplied, "extract") or catalogue.built_in("feature", part.name)).extract
+    extracts[index] = (
+      part.source and catalogue.supplied("feature", part, supplied, "extract")
+      or catalogue.built_in("feature", part.name)
+    ).extract
   end
   return { record = record, extracts = extracts }
 end
@@ -167,7 +195,10 @@ function features.extract(extractor, scene, grid)
     local values = raw(part, extractor.extracts[index], scene, grid)
     if part.mean then
       -- Without the constant row, dictionaries could not tell a value from its multiples.
-      values = native.vcat((values - part.mean):mul(part.scale), native.ones(1, values:shape(2), { dtype = "f32" })) / math.sqrt(2)
+      values = native.vcat(
+        (values - part.mean):mul(part.scale),
+        native.ones(1, values:shape(2), { dtype = "f32" })
+      ) / math.sqrt(2)
     end
     blocks[index] = part.weight == 1 and values or values * part.weight
   end

@@ -8,9 +8,16 @@ local field_loss = {}
 
 ---@type Declarations
 field_loss.options = {
-  loss = { default = "mean_field", type = "mean_field|pseudolikelihood", help = "the log-loss of the beliefs, or of each label given its neighbours'" },
+  loss = {
+    default = "mean_field",
+    type = "mean_field|pseudolikelihood",
+    help = "the log-loss of the beliefs, or of each label given its neighbours'",
+  },
   unrolled = { default = 10, type = "natural", help = "iterations of mean field" },
-  terms = { type = "any", help = "more terms, as for the recipe `terms`; their batch has the `field` and its `beliefs` too" },
+  terms = {
+    type = "any",
+    help = "more terms, as for the recipe `terms`; their batch has the `field` and its `beliefs` too",
+  },
 }
 
 ---@param field CRF
@@ -19,14 +26,18 @@ field_loss.options = {
 ---@param iteration integer
 ---@return number
 function field_loss.loss(field, batch, settings, iteration)
-  local _, logs = native.mean_field(field, { iterations = settings.unrolled, tolerance = 0, log = true })
+  local _, logs =
+    native.mean_field(field, { iterations = settings.unrolled, tolerance = 0, log = true })
   local labels = batch.labels:maximum(1)
-  local fits = settings.loss == "mean_field" and logs:pick(labels) or native.pseudolikelihood(field, batch.labels)
+  local fits = settings.loss == "mean_field" and logs:pick(labels)
+    or native.pseudolikelihood(field, batch.labels)
   local loss = -fits:mul(batch.weights):sum()
   if not settings.terms then return loss end
   local terms = objective.scheduled(settings.terms, iteration)
   for _, term in ipairs(terms) do
-    if term.parameters then text.fail('only the recipe `terms` learns the variables of "%s"', term.name) end
+    if term.parameters then
+      text.fail('only the recipe `terms` learns the variables of "%s"', term.name)
+    end
   end
   return loss + objective.loss(terms, options.merge(batch, { field = field, beliefs = logs:exp() }))
 end

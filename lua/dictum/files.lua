@@ -21,7 +21,10 @@ local MAT_VERSIONS = { [4] = 4, [5] = 5, [6] = 5, [7] = 7, [7.3] = 73 }
 local function names_in(path, value)
   local names = native.type(value) == "table" and text.sorted_keys(value) or {}
   if type(names[1]) ~= "string" then
-    text.fail("%s: this format holds a table of arrays by name, such as {X = X}; one Matrix goes in .npy", path)
+    text.fail(
+      "%s: this format holds a table of arrays by name, such as {X = X}; one Matrix goes in .npy",
+      path
+    )
   end
   return names
 end
@@ -50,14 +53,27 @@ function writers.npz(path, value)
 end
 
 function writers.mat(path, value, settings)
-  local version = MAT_VERSIONS[settings.version] or text.fail("%s: the version must be 4, 5, 7 or 7.3", path)
+  local version = MAT_VERSIONS[settings.version]
+    or text.fail("%s: the version must be 4, 5, 7 or 7.3", path)
   native.write_mat(path, value, names_in(path, value), version)
 end
 
 for _, extension in ipairs { "csv", "tsv", "txt" } do
   readers[extension] = csv_layout.read_matrix
 end
-for _, extension in ipairs { "png", "jpg", "jpeg", "bmp", "pbm", "pgm", "ppm", "pnm", "gif", "tif", "tiff" } do
+for _, extension in ipairs {
+  "png",
+  "jpg",
+  "jpeg",
+  "bmp",
+  "pbm",
+  "pgm",
+  "ppm",
+  "pnm",
+  "gif",
+  "tif",
+  "tiff",
+} do
   readers[extension] = native.read_image
 end
 for _, extension in ipairs { "png", "jpg", "jpeg", "tif", "tiff" } do
@@ -103,13 +119,17 @@ function files.load(path)
   return value
 end
 
----Writes a Matrix to .npy or .csv, a table by name to .npz or .mat, a Sparse to .npz, or an Image to
----.png, .jpg or .tif. If it fails, an earlier file of that name is left whole.
+---Writes a Matrix to .npy or .csv, a table by name to .npz or .mat, a Sparse to .npz, or an Image
+---to .png, .jpg or .tif. If it fails, an earlier file of that name is left whole.
 ---@param path string
 ---@param value any
 ---@param given? table
 function files.save(path, value, given)
-  handler_for(writers, "save", path)(path, value, text.within("save", options.check, files.save_options, given))
+  handler_for(writers, "save", path)(
+    path,
+    value,
+    text.within("save", options.check, files.save_options, given)
+  )
 end
 
 return files

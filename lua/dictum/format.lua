@@ -57,7 +57,11 @@ end
 ---@return string
 function format.crf(field)
   local labels, nodes, edges = field:size()
-  return ("CRF of %s, %s and %s"):format(text.count(labels, "label"), text.count(nodes, "node"), text.count(edges, "edge"))
+  return ("CRF of %s, %s and %s"):format(
+    text.count(labels, "label"),
+    text.count(nodes, "node"),
+    text.count(edges, "edge")
+  )
 end
 
 ---@param traced any

@@ -90,8 +90,8 @@ function grad.reached(f, x)
   return value, gradient, table.unpack(grad.detach(results), 2, results.n)
 end
 
----The value of `f(x)`, which is one number, and its gradient in the form of `x`: a Matrix, a number,
----or nested tables of them. Anything else that `f` returns follows, as plain values.
+---The value of `f(x)`, which is one number, and its gradient in the form of `x`: a Matrix, a
+---number, or nested tables of them. Anything else that `f` returns follows, as plain values.
 ---@param f fun(x: any): any
 ---@param x any
 ---@return number value

@@ -29,28 +29,36 @@ local MOST_FOUND = 25
 ---@return string
 local function wrapped(words, indent)
   local width, used = math.max(indent + 20, math.min(100, (native.terminal_size()))), indent
-  return (words:gsub("(%s*)(%S+)", function(space, word)
-    used = used + #space + #word
-    if used < width or space == "" then return nil end
-    used = indent + #word
-    return "\n" .. (" "):rep(indent) .. word
-  end))
+  return (
+    words:gsub("(%s*)(%S+)", function(space, word)
+      used = used + #space + #word
+      if used < width or space == "" then return nil end
+      used = indent + #word
+      return "\n" .. (" "):rep(indent) .. word
+    end)
+  )
 end
 
 ---@param page Page
 ---@return string
 local function render(page)
-  local parts, rows = { table.concat(page.usage, "\n"), "  " .. wrapped(page.help .. (page.differentiable and " Gradients flow through it." or ""), 2) }, {}
+  local parts, rows =
+    {
+      table.concat(page.usage, "\n"),
+      "  " .. wrapped(page.help .. (page.differentiable and " Gradients flow through it." or ""), 2),
+    }, {}
   local declared = manual.option_rows(page.options)
   for index, row in ipairs(declared) do
     rows[index] = { "", row[1] .. (row[3] ~= "" and " = " .. row[3] or ""), "|" }
   end
   local index = 0
-  parts[#parts + 1] = rows[1] and "Options\n" .. text.columns(rows):gsub("([^\n]*)|", function(start)
-    index = index + 1
-    local choices = declared[index][2]:find "," and " (" .. declared[index][2] .. ")" or ""
-    return start .. wrapped(declared[index][4] .. choices, #start)
-  end)
+  parts[#parts + 1] = rows[1]
+    and "Options\n"
+      .. text.columns(rows):gsub("([^\n]*)|", function(start)
+        index = index + 1
+        local choices = declared[index][2]:find "," and " (" .. declared[index][2] .. ")" or ""
+        return start .. wrapped(declared[index][4] .. choices, #start)
+      end)
   parts[#parts + 1] = "Example\n  " .. require("dictum.examples").of(page):gsub("\n", "\n  ")
   return table.concat(parts, "\n\n")
 end
@@ -61,7 +69,12 @@ local function listing(pages)
   local rows, width = {}, math.max(60, (native.terminal_size()))
   for index, page in ipairs(pages) do
     local sentence = page.help:match "^(.-)%.%s" or page.help
-    rows[index] = { "", page.name, #sentence > width - 34 and sentence:sub(1, width - 37):gsub("%s*%S*$", "") .. "..." or sentence }
+    rows[index] = {
+      "",
+      page.name,
+      #sentence > width - 34 and sentence:sub(1, width - 37):gsub("%s*%S*$", "") .. "..."
+        or sentence,
+    }
   end
   return text.columns(rows)
 end
@@ -81,21 +94,32 @@ end
 local function search(word)
   local lower, names = word:lower(), {}
   local topic = pages_where(function(page)
-    return page.topic:lower() == lower or page.name:match "^(.*)[.:]" == word or page.name:match "^dictum%.(.*)%." == word
+    return page.topic:lower() == lower
+      or page.name:match "^(.*)[.:]" == word
+      or page.name:match "^dictum%.(.*)%." == word
   end)
-  local found = topic[1] and topic or pages_where(function(page)
-    names[#names + 1] = page.name:match "[^.:]*$"
-    local prose = table.concat({ page.name, page.topic, page.help, table.unpack(text.sorted_keys(page.options)) }, " "):lower()
-    for part in lower:gmatch "%S+" do
-      if not prose:find(part, 1, true) then return false end
-    end
-    return true
-  end)
+  local found = topic[1] and topic
+    or pages_where(function(page)
+      names[#names + 1] = page.name:match "[^.:]*$"
+      local prose = table
+        .concat({ page.name, page.topic, page.help, table.unpack(text.sorted_keys(page.options)) }, " ")
+        :lower()
+      for part in lower:gmatch "%S+" do
+        if not prose:find(part, 1, true) then return false end
+      end
+      return true
+    end)
   if not found[1] then
     local near = text.nearest(word, names)
-    text.fail("there is no help on %s%s", text.describe(word), near and ('; did you mean "%s"?'):format(near) or "")
+    text.fail(
+      "there is no help on %s%s",
+      text.describe(word),
+      near and ('; did you mean "%s"?'):format(near) or ""
+    )
   end
-  local more = not topic[1] and #found > MOST_FOUND and ("\n  and %d more"):format(#found - MOST_FOUND)
+  local more = not topic[1]
+    and #found > MOST_FOUND
+    and ("\n  and %d more"):format(#found - MOST_FOUND)
   return listing(more and { table.unpack(found, 1, MOST_FOUND) } or found) .. (more or "")
 end
 
@@ -115,9 +139,14 @@ function help.text(subject)
     return search((class == "Sparse" or class == "Dictionary") and "Matrix" or class)
   end
   local word, exact = subject:gsub("^model:", "Model:"):gsub("^data:", "Batches:"), {}
-  for index, page in ipairs(pages_where(function(page)
-    return page.name == word or page.name == "dictum." .. word or page.name:match "[.:]([%w_]+)$" == word or page.kind == "term" and word:match "terms%.(.*)" == page.name
-  end)) do
+  for index, page in
+    ipairs(pages_where(function(page)
+      return page.name == word
+        or page.name == "dictum." .. word
+        or page.name:match "[.:]([%w_]+)$" == word
+        or page.kind == "term" and word:match "terms%.(.*)" == page.name
+    end))
+  do
     exact[index] = render(page)
   end
   return exact[1] and table.concat(exact, "\n\n" .. ("-"):rep(40) .. "\n\n") or search(word)

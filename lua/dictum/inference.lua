@@ -30,7 +30,12 @@ end
 local function every_class(content, scores, are_probabilities)
   if #content.present == #content.coding.classes then return scores end
   local least = #scores > 0 and scores:min() or 0
-  local all = native.full(#content.coding.classes, scores:shape(2), are_probabilities and 0 or least - math.abs(least) - 1, { dtype = scores:dtype() })
+  local all = native.full(
+    #content.coding.classes,
+    scores:shape(2),
+    are_probabilities and 0 or least - math.abs(least) - 1,
+    { dtype = scores:dtype() }
+  )
   all:set(content.present, ":", scores)
   return all
 end
@@ -41,7 +46,8 @@ end
 function inference.of_samples(engine, signals)
   local parts, count = {}, signals:shape(2)
   for first = 1, math.max(1, count), SAMPLES_AT_ONCE do
-    local part = count <= SAMPLES_AT_ONCE and signals or signals:columns(native.range(first, math.min(count, first + SAMPLES_AT_ONCE - 1)))
+    local part = count <= SAMPLES_AT_ONCE and signals
+      or signals:columns(native.range(first, math.min(count, first + SAMPLES_AT_ONCE - 1)))
     parts[#parts + 1] = classification.scores(engine.content.parameters, part, engine.predictor)
   end
   return every_class(engine.content, native.hcat(parts))
@@ -55,11 +61,18 @@ local function point_scores(engine, batch, as_probabilities)
   local content, predictor = engine.content, engine.predictor
   local scores
   if predictor.costs then
-    scores = threshold.scores(content.threshold, predictor.costs(content.parameters, batch), batch.grid)
+    scores =
+      threshold.scores(content.threshold, predictor.costs(content.parameters, batch), batch.grid)
     if as_probabilities then scores = threshold.probabilities(content.threshold, scores) end
   else
-    scores = native.smooth_grid(predictor.scores(content.parameters, batch), batch.grid, content.options.smooth or 0)
-    if as_probabilities and not predictor.beliefs then scores = (scores - scores:logsumexp(1)):exp() end
+    scores = native.smooth_grid(
+      predictor.scores(content.parameters, batch),
+      batch.grid,
+      content.options.smooth or 0
+    )
+    if as_probabilities and not predictor.beliefs then
+      scores = (scores - scores:logsumexp(1)):exp()
+    end
   end
   return every_class(content, scores, as_probabilities or predictor.beliefs)
 end
@@ -78,7 +91,8 @@ end
 ---@param margin integer
 ---@return Stretch[]
 local function stretches(length, first, points, step, margin)
-  local count, list = points <= TILE_POINTS + 2 * margin and 1 or math.ceil(points / TILE_POINTS), {}
+  local count, list =
+    points <= TILE_POINTS + 2 * margin and 1 or math.ceil(points / TILE_POINTS), {}
   local function border(point)
     return point <= 0 and 1 or point >= points and length + 1 or first + point * step - step // 2
   end
@@ -108,10 +122,20 @@ end
 local function batch_of(engine, image, tile, step)
   local down, across, rows, cols = tile.down, tile.across, image:shape()
   local whole = #down.read == rows and #across.read == cols
-  local scene = features.scene(engine.extractor, whole and image or image:slice(down.read, across.read))
-  scene.frame = { top = down.read:get(1) - 1, left = across.read:get(1) - 1, rows = rows, cols = cols }
+  local scene =
+    features.scene(engine.extractor, whole and image or image:slice(down.read, across.read))
+  scene.frame =
+    { top = down.read:get(1) - 1, left = across.read:get(1) - 1, rows = rows, cols = cols }
   local grid = step and native.grid(scene.image, { step = step })
-    or { rows = down.points, cols = across.points, top = down.first, left = across.first, step = inference.step(engine), image_rows = #down.read, image_cols = #across.read }
+    or {
+      rows = down.points,
+      cols = across.points,
+      top = down.first,
+      left = across.first,
+      step = inference.step(engine),
+      image_rows = #down.read,
+      image_cols = #across.read,
+    }
   return features.extract(engine.extractor, scene, grid)
 end
 
@@ -157,8 +181,14 @@ function inference.each_part(engine, image, as_probabilities, receive)
   for _, tile in ipairs(tiles) do
     local batch, down, across = batch_of(engine, image, tile), tile.down, tile.across
     batch.context = context
-    local scores = upsampling.to_pixels(point_scores(engine, batch, as_probabilities), batch, engine.content.options.contrast)
-    if #tiles > 1 then scores = scores:columns((down.kept:t() + (across.kept - 1) * #down.read):reshape(1, -1)) end
+    local scores = upsampling.to_pixels(
+      point_scores(engine, batch, as_probabilities),
+      batch,
+      engine.content.options.contrast
+    )
+    if #tiles > 1 then
+      scores = scores:columns((down.kept:t() + (across.kept - 1) * #down.read):reshape(1, -1))
+    end
     receive(scores, down.read(down.kept), across.read(across.kept))
     if #tiles > 1 then collectgarbage() end
   end

@@ -11,7 +11,11 @@ local merge = require("dictum.options").merge
 local shared_options = {
   atoms = { default = 15, type = "count", help = "for each class" },
   sparsity = { default = 30, type = "count", help = "the most atoms in a code" },
-  ksvd_iterations = { default = 10, type = "natural", help = "sweeps of K-SVD within each class, for the start" },
+  ksvd_iterations = {
+    default = 10,
+    type = "natural",
+    help = "sweeps of K-SVD within each class, for the start",
+  },
   iterations = { default = 10, type = "natural", help = "sweeps of K-SVD on the stack" },
   ridge = { default = 0.1, type = "positive", help = "of the regression from codes to labels" },
 }
@@ -37,13 +41,18 @@ end
 ---@param options table
 ---@return table
 local function init(data, options)
-  local parts = data:learn { atoms = options.atoms, sparsity = math.max(1, math.min(options.sparsity, options.atoms // 3)), iterations = options.ksvd_iterations }
+  local parts = data:learn {
+    atoms = options.atoms,
+    sparsity = math.max(1, math.min(options.sparsity, options.atoms // 3)),
+    iterations = options.ksvd_iterations,
+  }
   local D, X, H, sizes = dictum.hcat(parts), data:sample().signals, one_hot(data), {}
   for class, part in ipairs(parts) do
     sizes[class] = part:shape(2)
   end
   local W = regress(H, (dictum.omp(D, X, { sparsity = options.sparsity })), options.ridge)
-  local shares = (options.alpha or 0) * dictum.matrix(sizes):t() / dictum.mean(sizes) + (options.beta or 0)
+  local shares = (options.alpha or 0) * dictum.matrix(sizes):t() / dictum.mean(sizes)
+    + (options.beta or 0)
   local weights = (shares * X:norm() ^ 2 / X:shape(2)):sqrt():astype(X:dtype())
   return { stack = dictum.vcat(D, W:mul(weights)):normalise(), weights = weights }
 end
@@ -54,7 +63,8 @@ end
 ---@return table
 local function step(state, data, options)
   local Y = dictum.vcat(data:sample().signals, one_hot(data):mul(state.weights))
-  local stack, _, info = dictum.ksvd_step(state.stack, Y, (dictum.omp(state.stack, Y, { sparsity = options.sparsity })))
+  local stack, _, info =
+    dictum.ksvd_step(state.stack, Y, (dictum.omp(state.stack, Y, { sparsity = options.sparsity })))
   return { stack = stack, objective = info.error }
 end
 
@@ -68,7 +78,11 @@ local function finish(state, data, options)
   if (options.beta or 0) > 0 then
     W = W:div(state.weights):div(D:norm(1):maximum(1e-12))
   else
-    W = regress(one_hot(data), (dictum.omp(D:normalise(), X, { sparsity = options.sparsity })), options.ridge)
+    W = regress(
+      one_hot(data),
+      (dictum.omp(D:normalise(), X, { sparsity = options.sparsity })),
+      options.ridge
+    )
   end
   return { predictor = "linear", dictionaries = { D:normalise() }, classifier = W }
 end
@@ -79,8 +93,19 @@ end
 ---@return Recipe
 return function(alpha, beta)
   local weights = {
-    alpha = alpha and { default = alpha, type = "nonnegative", help = "the weight of a signal's Q, times the atoms a class, over the mean |x|^2" },
-    beta = beta and { default = beta, type = "nonnegative", help = "the weight of its H, over the mean |x|^2" },
+    alpha = alpha and {
+      default = alpha,
+      type = "nonnegative",
+      help = "the weight of a signal's Q, times the atoms a class, over the mean |x|^2",
+    },
+    beta = beta
+      and { default = beta, type = "nonnegative", help = "the weight of its H, over the mean |x|^2" },
   }
-  return { task = "classification", options = merge(shared_options, weights), init = init, step = step, finish = finish }
+  return {
+    task = "classification",
+    options = merge(shared_options, weights),
+    init = init,
+    step = step,
+    finish = finish,
+  }
 end

@@ -36,7 +36,10 @@ local function advance(recipe, data, run)
   if succeeded then changes = table_from(changes or {}, recipe, "step") end
   if not succeeded or changes.objective ~= changes.objective then
     local cause = succeeded and "the objective is NaN" or changes
-    return options.merge(run, { stopped = ("training stopped at iteration %d: %s"):format(iteration, cause) })
+    return options.merge(
+      run,
+      { stopped = ("training stopped at iteration %d: %s"):format(iteration, cause) }
+    )
   end
   local history = table.move(run.history, 1, iteration - 1, 1, {})
   history[iteration] = { iteration = iteration }
@@ -53,7 +56,8 @@ end
 ---@param run? Run one to go on with
 ---@return Run
 function loop.run(recipe, data, title, observe, run)
-  run = run or { state = table_from(recipe.init(data, data.settings), recipe, "init"), history = {} }
+  run = run
+    or { state = table_from(recipe.init(data, data.settings), recipe, "init"), history = {} }
   local bar <close> = progress.start(title, data.settings.iterations - #run.history)
   while not (observe and observe(run) == false) and #run.history < data.settings.iterations do
     run = advance(recipe, data, run)

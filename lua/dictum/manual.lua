@@ -123,8 +123,16 @@ function manual.pages()
     end
   end
   for _, task in ipairs { "segmentation", "classification" } do
-    local help = ("The options that every recipe takes for %s, unless it declares them itself."):format(task)
-    pages[#pages + 1] = { topic = "Recipes", name = task, usage = { task }, help = help, options = require("dictum.tasks." .. task).options }
+    local help = ("The options that every recipe takes for %s, unless it declares them itself."):format(
+      task
+    )
+    pages[#pages + 1] = {
+      topic = "Recipes",
+      name = task,
+      usage = { task },
+      help = help,
+      options = require("dictum.tasks." .. task).options,
+    }
   end
   return pages
 end
@@ -146,12 +154,23 @@ function manual.page_of(wanted)
   local defined = debug.getinfo(wanted, "S").source:match "^=%[dictum/(.*)%.lua%]$"
   for _, page in ipairs(manual.pages()) do
     local owner, short = (page.usage[1]:match "^[%w_.:]*"):match "^(.*)[.:](.*)$"
-    local home = owner and (native.classes[owner] and native.classes[owner].__index or require("dictum")[owner:match "%.(.*)"] or require "dictum")
+    local home = owner
+      and (
+        native.classes[owner] and native.classes[owner].__index
+        or require("dictum")[owner:match "%.(.*)"]
+        or require "dictum"
+      )
     if home and rawget(home, short) == wanted then return page end
     for _, class in pairs(page.method and native.classes or {}) do
       if rawget(class.__index, short) == wanted then return page end
     end
-    if defined and page.line == debug.getinfo(wanted, "S").linedefined and page.module == defined:gsub("/", ".") then return page end
+    if
+      defined
+      and page.line == debug.getinfo(wanted, "S").linedefined
+      and page.module == defined:gsub("/", ".")
+    then
+      return page
+    end
   end
   return nil
 end

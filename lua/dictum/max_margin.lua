@@ -10,9 +10,20 @@ max_margin.options = merge(windows.options, {
   atoms = { default = 128, type = "count", help = "in the one dictionary" },
   lambda = { default = 0.1, type = "nonnegative", help = "the lasso's penalty" },
   C = { default = 1, type = "positive", help = "the weight of each point's slack beside |w|^2 / 2" },
-  balance = { default = 0.5, type = "fraction", help = "a class's Hamming loss is its share to the power of minus this" },
-  points = { default = 1000, type = "count", help = "the default `step` gives an image about this many" },
-  predict_step = { type = "count", help = "pixels between points when predicting; by default `step`" },
+  balance = {
+    default = 0.5,
+    type = "fraction",
+    help = "a class's Hamming loss is its share to the power of minus this",
+  },
+  points = {
+    default = 1000,
+    type = "count",
+    help = "the default `step` gives an image about this many",
+  },
+  predict_step = {
+    type = "count",
+    help = "pixels between points when predicting; by default `step`",
+  },
 })
 
 ---K-means atoms, and a linear SVM on their codes. The sample is balanced, so the bias is moved to
@@ -24,13 +35,23 @@ max_margin.options = merge(windows.options, {
 ---@return Matrix bias
 function max_margin.start(data, options)
   local sample = data:sample()
-  local D = dictum.learn(sample.signals, { atoms = math.min(options.atoms, #sample.labels), method = "kmeans", iterations = 10, seed = options.seed })
-  local W, b = dictum.svm((dictum.lasso(D, sample.signals, { lambda = options.lambda })), sample.labels, { C = options.C })
+  local D = dictum.learn(sample.signals, {
+    atoms = math.min(options.atoms, #sample.labels),
+    method = "kmeans",
+    iterations = 10,
+    seed = options.seed,
+  })
+  local W, b = dictum.svm(
+    (dictum.lasso(D, sample.signals, { lambda = options.lambda })),
+    sample.labels,
+    { C = options.C }
+  )
   b = b + data:shares():log():t():astype(b:dtype()) / 4
   return D, (W - W:mean(1)) / 2, (b - b:mean()) / 2
 end
 
----The labelled points of a window and the edges among them, with the loss of mislabelling each class.
+---The labelled points of a window and the edges among them, with the loss of mislabelling each
+---class.
 ---@param window Batch
 ---@param classes integer
 ---@return {signals: Matrix, labels: Matrix, edges: Matrix, penalties: Matrix}

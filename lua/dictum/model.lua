@@ -40,7 +40,10 @@ local model = {}
 
 ---@type Declarations
 model.options = {
-  with = { type = "any", help = "the .lua file, table or function of a feature or predictor of your own; or a list of them" },
+  with = {
+    type = "any",
+    help = "the .lua file, table or function of a feature or predictor of your own; or a list of them",
+  },
 }
 
 ---Users see a model's fields, so its workings are kept apart.
@@ -53,7 +56,9 @@ local engines = setmetatable({}, { __mode = "k" })
 function model.new(content, extractor)
   local predictor = predictors.find(content.parameters.predictor)
   predictor.check(content.parameters, #content.present)
-  if type(content.parameters.predictor) == "table" then content.parameters.predictor = { name = predictor.name } end
+  if type(content.parameters.predictor) == "table" then
+    content.parameters.predictor = { name = predictor.name }
+  end
   content.features = extractor.record
   local classes = content.coding.classes
   local self = setmetatable({
@@ -88,11 +93,21 @@ end
 ---@return Model
 function model.restore(content, supplied)
   for _, field in ipairs { "options", "coding", "present", "parameters", "features", "history" } do
-    if type(content[field]) ~= "table" then text.fail("the file is damaged: it has no %s", field) end
+    if type(content[field]) ~= "table" then
+      text.fail("the file is damaged: it has no %s", field)
+    end
   end
   local own = content.parameters.predictor
-  if type(own) == "table" then content.parameters.predictor = catalogue.supplied("predictor", own, supplied, "costs", "scores") end
-  return model.new(content, (content.coding.space == "names" and descriptors or features).restore(content.features, supplied))
+  if type(own) == "table" then
+    content.parameters.predictor = catalogue.supplied("predictor", own, supplied, "costs", "scores")
+  end
+  return model.new(
+    content,
+    (content.coding.space == "names" and descriptors or features).restore(
+      content.features,
+      supplied
+    )
+  )
 end
 
 ---Opens a model file. It never runs code from the file.
@@ -117,21 +132,30 @@ end
 ---@return Matrix
 local function signals_of(engine, given)
   local kind, numbers = native.type(given), engine.extractor.record.name == "numbers"
-  if kind == "Dataset" and given.task == "classification" then return classification.signals(engine.extractor, given) end
+  if kind == "Dataset" and given.task == "classification" then
+    return classification.signals(engine.extractor, given)
+  end
   if kind == "string" and numbers then
     local raw = dataset.read_samples(given, {}, engine.content.coding, false)
     if raw then return descriptors.extract(engine.extractor, raw) end
   end
   if not numbers or kind == "string" or kind == "Image" then
-    return descriptors.extract(engine.extractor, { pictures = kind == "table" and given[1] and given or { image_of(given) } })
+    return descriptors.extract(
+      engine.extractor,
+      { pictures = kind == "table" and given[1] and given or { image_of(given) } }
+    )
   end
   local X = native.real_matrix(given, "the samples")
-  return descriptors.extract(engine.extractor, { matrix = kind == "table" and type(given[1]) == "number" and X:t() or X })
+  return descriptors.extract(
+    engine.extractor,
+    { matrix = kind == "table" and type(given[1]) == "number" and X:t() or X }
+  )
 end
 
----To segment, it takes an image or its path, and returns a label for each pixel (rows x columns) and
----the scores (classes x pixels, numbered down the columns). To classify, it takes samples as columns,
----an image, a list of images, a path or a Dataset, and returns a row of labels and their scores.
+---To segment, it takes an image or its path, and returns a label for each pixel (rows x columns)
+---and the scores (classes x pixels, numbered down the columns). To classify, it takes samples as
+---columns, an image, a list of images, a path or a Dataset, and returns a row of labels and their
+---scores.
 ---@param x any
 ---@return Matrix labels
 ---@return Matrix? scores
@@ -147,7 +171,9 @@ end
 ---@return Matrix?
 function Model:probabilities(image)
   local engine = model.engine(self, "probabilities")
-  if self.task ~= "segmentation" then text.fail "only a model that segments has probabilities; `predict` gives scores" end
+  if self.task ~= "segmentation" then
+    text.fail "only a model that segments has probabilities; `predict` gives scores"
+  end
   return (select(2, inference.run(engine, image_of(image), "probabilities")))
 end
 
@@ -159,9 +185,18 @@ end
 function Model:encode(x)
   local engine = model.engine(self, "encode")
   local parameters = engine.content.parameters
-  if self.task == "classification" then return engine.predictor.encode(parameters, scaling.apply(parameters.scaling, signals_of(engine, x))) end
+  if self.task == "classification" then
+    return engine.predictor.encode(
+      parameters,
+      scaling.apply(parameters.scaling, signals_of(engine, x))
+    )
+  end
   local scene = features.scene(engine.extractor, image_of(x))
-  local batch = features.extract(engine.extractor, scene, native.grid(scene.image, { step = inference.step(engine) }))
+  local batch = features.extract(
+    engine.extractor,
+    scene,
+    native.grid(scene.image, { step = inference.step(engine) })
+  )
   return engine.predictor.encode(parameters, batch.signals), batch.grid
 end
 

@@ -28,8 +28,7 @@ local weight_option = { weight = { type = "any" } }
 ---@param given? table its options, and its `weight`
 ---@return Term
 function objective.term(source, given)
-  local term =
-    catalogue.find("term", source, { "loss" })
+  local term = catalogue.find("term", source, { "loss" })
   given = options.merge(term.settings, { weight = term.weight }, given)
   term.settings =
     text.within(term.name, options.check, options.merge(term.options, weight_option), given)

@@ -190,8 +190,8 @@ function options.pick(declarations, given)
   return picked
 end
 
----Options as a model keeps them. Code is never saved: a function becomes a word, and a term its name
----and settings.
+---Options as a model keeps them. Code is never saved: a function becomes a word, and a term its
+---name and settings.
 ---@param value any
 ---@return any
 function options.recorded(value)

@@ -64,7 +64,9 @@ function paths.list(folder)
   if not opened then text.fail("%s", entries) end
   local found = {}
   for name in entries, handle do
-    if name:sub(1, 1) ~= "." and name ~= "__MACOSX" then found[#found + 1] = paths.join(folder, name) end
+    if name:sub(1, 1) ~= "." and name ~= "__MACOSX" then
+      found[#found + 1] = paths.join(folder, name)
+    end
   end
   return text.natural_order(found)
 end

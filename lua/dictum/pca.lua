@@ -17,7 +17,8 @@ function pca.pca(X, count)
   local turned, wide = (X - mean):t(), X:shape(1) <= X:shape(2)
   local values, vectors = (wide and turned:t() * turned or turned * turned:t()):eigen()
   local noise = values:max() * (X:dtype() == "f32" and 1e-6 or 1e-12)
-  local kept = native.range(#values, #values - math.max(1, math.min(count, values:gt(noise):nnz())) + 1, -1)
+  local kept =
+    native.range(#values, #values - math.max(1, math.min(count, values:gt(noise):nnz())) + 1, -1)
   if wide then return vectors:columns(kept):t(), mean end
   return vectors:columns(kept):div(values(kept):maximum(1e-30):sqrt()):t() * turned, mean
 end

@@ -5,8 +5,20 @@ local text = require "dictum.text"
 local pictures = {}
 
 local LEAST_SIDE, MOST_SIDE = 384, 1600
-local SEQUENTIAL = { { 0.27, 0, 0.33 }, { 0.23, 0.32, 0.55 }, { 0.13, 0.57, 0.55 }, { 0.37, 0.79, 0.38 }, { 0.99, 0.91, 0.14 } }
-local DIVERGING = { { 0.13, 0.3, 0.7 }, { 0.55, 0.7, 0.9 }, { 0.97, 0.97, 0.97 }, { 0.95, 0.6, 0.5 }, { 0.7, 0.1, 0.15 } }
+local SEQUENTIAL = {
+  { 0.27, 0, 0.33 },
+  { 0.23, 0.32, 0.55 },
+  { 0.13, 0.57, 0.55 },
+  { 0.37, 0.79, 0.38 },
+  { 0.99, 0.91, 0.14 },
+}
+local DIVERGING = {
+  { 0.13, 0.3, 0.7 },
+  { 0.55, 0.7, 0.9 },
+  { 0.97, 0.97, 0.97 },
+  { 0.95, 0.6, 0.5 },
+  { 0.7, 0.1, 0.15 },
+}
 
 ---The nearest of `length` places for each of `count`.
 ---@param length integer
@@ -34,7 +46,9 @@ function pictures.heat_map(matrix)
   local rows, cols = matrix:shape()
   if rows == 0 or cols == 0 then text.fail("the matrix is empty (%dx%d)", rows, cols) end
   local height, width = math.min(rows, MOST_SIDE), math.min(cols, MOST_SIDE)
-  local values = native.matrix(matrix:columns(spread(cols, width))):rows(spread(rows, math.max(height, width // 8)))
+  local values = native
+    .matrix(matrix:columns(spread(cols, width)))
+    :rows(spread(rows, math.max(height, width // 8)))
   values = values:columns(spread(width, math.max(width, height // 8)))
   local finite = values:isfinite()
   local known = finite:any() and values(finite) or native.zeros(1, 1)
@@ -43,15 +57,19 @@ function pictures.heat_map(matrix)
     high, colours = math.max(high, -low), DIVERGING
     low = -high
   end
-  local places = (native.where(finite, values, low):reshape(1, -1) - low) / (high > low and high - low or 1) * (#colours - 1)
-  local rgb = native.matrix(colours):t() * (1 - (places - native.range(0, #colours - 1):t()):abs()):hinge():mul(finite:reshape(1, -1))
+  local places = (native.where(finite, values, low):reshape(1, -1) - low)
+    / (high > low and high - low or 1)
+    * (#colours - 1)
+  local rgb = native.matrix(colours):t()
+    * (1 - (places - native.range(0, #colours - 1):t()):abs()):hinge():mul(finite:reshape(1, -1))
   local function plane(channel)
     return rgb:row(channel):reshape(values:shape())
   end
   return pictures.enlarged(native.image(plane(1), plane(2), plane(3))), low, high
 end
 
----The map from a SIFT descriptor to a picture with a star in each cell, whose rays are the gradients.
+---The map from a SIFT descriptor to a picture with a star in each cell, whose rays are the
+---gradients.
 ---@return Matrix
 ---@return integer side
 local function glyphs()
@@ -60,7 +78,9 @@ local function glyphs()
   local down = pixels % (4 * cell) - (cell - 1) / 2 - cell * (entries / 32):floor()
   local across = (pixels / (4 * cell)):floor() - (cell - 1) / 2 - cell * ((entries / 8):floor() % 4)
   local angles = (entries % 8) * (math.pi / 4)
-  local along, beside = across:mul(angles:cos()) + down:mul(angles:sin()), down:mul(angles:cos()) - across:mul(angles:sin())
+  local along, beside =
+    across:mul(angles:cos()) + down:mul(angles:sin()),
+    down:mul(angles:cos()) - across:mul(angles:sin())
   return (1 - beside:abs()):hinge():mul(along:gt(0.5)):mul(along:lt(cell / 2)), 4 * cell
 end
 
@@ -88,13 +108,21 @@ function pictures.mosaic(atoms, shape)
   end
   if not shape then return nil end
   local rows, cols, channels, length, count = shape[1], shape[2], shape[3] or 1, atoms:shape()
-  if rows * cols * channels ~= length then text.fail("atoms of length %d are not patches of %s", length, table.concat(shape, "x")) end
+  if rows * cols * channels ~= length then
+    text.fail("atoms of length %d are not patches of %s", length, table.concat(shape, "x"))
+  end
   local wide = math.ceil(math.sqrt(count * 2 * rows / cols))
   wide = math.min(count, wide)
-  local down, across = native.range(-1, math.ceil(count / wide) * (rows + 1) - 1):t(), native.range(-1, wide * (cols + 1) - 1)
+  local down, across =
+    native.range(-1, math.ceil(count / wide) * (rows + 1) - 1):t(),
+    native.range(-1, wide * (cols + 1) - 1)
   local atom = (down / (rows + 1)):floor() * wide + (across / (cols + 1)):floor()
-  local inside = (down % (rows + 1)):lt(rows):mul((across % (cols + 1)):lt(cols)):mul(atom:lt(count))
-  local planes, places = {}, (down % (rows + 1) + across % (cols + 1) * rows + atom * length):mul(inside) + 1
+  local inside = (down % (rows + 1))
+    :lt(rows)
+    :mul((across % (cols + 1)):lt(cols))
+    :mul(atom:lt(count))
+  local planes, places =
+    {}, (down % (rows + 1) + across % (cols + 1) * rows + atom * length):mul(inside) + 1
   for channel = 1, channels do
     local entries = atoms((places + (channel - 1) * rows * cols):reshape(1, -1))
     planes[channel] = native.where(inside, entries:reshape(inside:shape()), 0.25)

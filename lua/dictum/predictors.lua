@@ -30,8 +30,12 @@ local fallbacks = {
 ---@param source any a built-in name, or a user's table
 ---@return Predictor
 function predictors.find(source)
-  if type(source) ~= "table" then return options.merge(fallbacks, catalogue.built_in("predictor", source)) end
-  if type(source.costs or source.scores) ~= "function" then text.fail "a predictor needs the function `costs` or `scores`" end
+  if type(source) ~= "table" then
+    return options.merge(fallbacks, catalogue.built_in("predictor", source))
+  end
+  if type(source.costs or source.scores) ~= "function" then
+    text.fail "a predictor needs the function `costs` or `scores`"
+  end
   return options.merge(fallbacks, source)
 end
 

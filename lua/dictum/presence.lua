@@ -20,7 +20,8 @@ function presence.fit(data)
   local means, signs, classes = {}, {}, native.range(1, #data.classes):t()
   for round = 1, ROUNDS do
     for window in data:windows(-round) do
-      means[#means + 1], signs[#signs + 1] = window.signals:mean(2), 2 * classes:eq(window.labels):any(2) - 1
+      means[#means + 1], signs[#signs + 1] =
+        window.signals:mean(2), 2 * classes:eq(window.labels):any(2) - 1
     end
   end
   local X, truth = native.hcat(means), native.hcat(signs)
@@ -28,8 +29,12 @@ function presence.fit(data)
   local scale = (spread + spread:mean() + 1e-6):pow(-1)
   X = (X - centre):mul(scale)
   local fitted = lbfgs.lbfgs(function(x)
-    return surprise((x.weights * X + x.bias):mul(truth)):mean(2):sum() + RIDGE * x.weights:pow(2):sum()
-  end, { weights = native.zeros(#classes, X:shape(1), { dtype = "f32" }), bias = native.zeros(#classes, 1, { dtype = "f32" }) })
+    return surprise((x.weights * X + x.bias):mul(truth)):mean(2):sum()
+      + RIDGE * x.weights:pow(2):sum()
+  end, {
+    weights = native.zeros(#classes, X:shape(1), { dtype = "f32" }),
+    bias = native.zeros(#classes, 1, { dtype = "f32" }),
+  })
   local weights = fitted.weights:mul(scale:t())
   return { weights = weights, bias = fitted.bias - weights * centre }
 end

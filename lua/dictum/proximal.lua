@@ -42,8 +42,9 @@ local function violation_of(S, slope, settings)
   return native.where(S:ne(0), slope + settings.lambda * S:sign(), outside):abs():max()
 end
 
----Minimises |X - DS|^2 / 2 + lambda |S|_1 + term(S) over all the codes together. Returns them, a row
----of their lasso costs, and a table with the `objective`, `iterations`, `violation` and `converged`.
+---Minimises |X - DS|^2 / 2 + lambda |S|_1 + term(S) over all the codes together. Returns them, a
+---row of their lasso costs, and a table with the `objective`, `iterations`, `violation` and
+---`converged`.
 ---@param D Array
 ---@param X Array
 ---@param given? table

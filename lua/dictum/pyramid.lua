@@ -35,17 +35,24 @@ end
 ---@return {codebook: Dictionary, coder: string}
 function pyramid.fit(data, settings)
   local count, drawn = math.min(#data, SAMPLED_IMAGES), {}
-  local order, bar <close> = native.randperm(#data, { seed = settings.seed }), progress.start("codebook", count)
+  local order, bar <close> =
+    native.randperm(#data, { seed = settings.seed }), progress.start("codebook", count)
   for position = 1, count do
     local X = describe(data:image(order:get(position)), count < SAMPLED_IMAGES and STEP or 2 * STEP)
     local taken = math.min(X:shape(2), math.ceil(SIGNALS_AN_ATOM * settings.codebook / count))
-    drawn[position] = X:columns(native.randperm(X:shape(2), { seed = settings.seed + position })("1:" .. taken))
+    drawn[position] =
+      X:columns(native.randperm(X:shape(2), { seed = settings.seed + position })("1:" .. taken))
     bar:advance()
   end
   local X = native.hcat(drawn)
   local atoms = math.min(settings.codebook, X:shape(2))
   local start = X:columns(native.randperm(X:shape(2), { seed = settings.seed })("1:" .. atoms))
-  return { codebook = native.dictionary(kmeans.kmeans(X, atoms, { init = start, iterations = 12 }):normalise()), coder = settings.coder }
+  return {
+    codebook = native.dictionary(
+      kmeans.kmeans(X, atoms, { init = start, iterations = 12 }):normalise()
+    ),
+    coder = settings.coder,
+  }
 end
 
 ---@param fitted {codebook: Dictionary, coder: string}
@@ -53,11 +60,14 @@ end
 ---@return Matrix column of norm 1
 function pyramid.extract(fitted, image)
   local X, grid = describe(image, STEP)
-  local S = fitted.coder == "llc" and native.llc(fitted.codebook, X, { ridge = 1e-2 }) or native.lasso(fitted.codebook, X, { lambda = 0.2, nonnegative = true })
+  local S = fitted.coder == "llc" and native.llc(fitted.codebook, X, { ridge = 1e-2 })
+    or native.lasso(fitted.codebook, X, { lambda = 0.2, nonnegative = true })
   local points, levels = native.range(0, X:shape(2) - 1) % (grid.rows * grid.cols), {}
-  local down, across = (points % grid.rows + 0.5) / grid.rows, ((points / grid.rows):floor() + 0.5) / grid.cols
+  local down, across =
+    (points % grid.rows + 0.5) / grid.rows, ((points / grid.rows):floor() + 0.5) / grid.cols
   for index, side in ipairs(LEVELS) do
-    levels[index] = native.max_pool(S, (down * side):floor() + side * (across * side):floor() + 1, side * side)
+    levels[index] =
+      native.max_pool(S, (down * side):floor() + side * (across * side):floor() + 1, side * side)
   end
   return native.hcat(levels):reshape(-1, 1):normalise()
 end

@@ -21,12 +21,18 @@ local FEW_FEATURES = 40
 function scaling.fit(X, name)
   name = name or X:shape(1) <= FEW_FEATURES and "standard" or "unit"
   if name == "unit" then return { name = name } end
-  if name == "rms" then return { name = name, factor = X:norm() > 0 and math.sqrt(X:shape(2)) / X:norm() or 1 } end
+  if name == "rms" then
+    return { name = name, factor = X:norm() > 0 and math.sqrt(X:shape(2)) / X:norm() or 1 }
+  end
   local mean, spread = X:mean(2), X:std(2)
   -- A feature that hardly varies among many, such as a corner pixel, would blow up noise.
   if X:shape(1) > FEW_FEATURES then spread = spread + 0.1 * spread:mean() end
   local varies = spread:gt(1e-6 * mean:abs())
-  return { name = name, mean = mean, factor = native.where(varies, (spread * math.sqrt(X:shape(1))):pow(-1), 0) }
+  return {
+    name = name,
+    mean = mean,
+    factor = native.where(varies, (spread * math.sqrt(X:shape(1))):pow(-1), 0),
+  }
 end
 
 ---@param fitted Scaling
@@ -34,7 +40,12 @@ end
 ---@return Matrix
 function scaling.apply(fitted, X)
   if fitted.name == "rms" then return X * fitted.factor end
-  if fitted.name == "standard" then X = native.vcat((X - fitted.mean):mul(fitted.factor), native.ones(1, X:shape(2), { dtype = X:dtype() })) end
+  if fitted.name == "standard" then
+    X = native.vcat(
+      (X - fitted.mean):mul(fitted.factor),
+      native.ones(1, X:shape(2), { dtype = X:dtype() })
+    )
+  end
   return X:normalise()
 end
 

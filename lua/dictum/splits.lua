@@ -14,7 +14,10 @@ local function dealt(labels, seed)
   local order = native.randperm(#labels, { seed = seed })
   local indices, places = order(labels(order):argsort()):tolist(), {}
   for position, index in ipairs(indices) do
-    places[position] = position > 1 and labels:get(index) == labels:get(indices[position - 1]) and places[position - 1] + 1 or 1
+    places[position] = position > 1
+        and labels:get(index) == labels:get(indices[position - 1])
+        and places[position - 1] + 1
+      or 1
   end
   return indices, places
 end
@@ -42,7 +45,8 @@ function splits.folds(labels, count, seed)
   local list = {}
   for fold = 1, count do
     local split = divide(indices, function(position)
-      return position % count == fold % count and (places[position] > 1 or places[position + 1] == 2)
+      return position % count == fold % count
+        and (places[position] > 1 or places[position + 1] == 2)
     end)
     list[#list + 1] = split.test[1] and split or nil
   end

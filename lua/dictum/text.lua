@@ -30,9 +30,10 @@ function text.natural_order(names)
     numeric = numeric and tonumber(name) ~= nil
   end
   for _, name in ipairs(names) do
-    keys[name] = numeric and tonumber(name) or name:gsub("0*(%d+)", function(digits)
-      return ("%03d%s"):format(#digits, digits)
-    end)
+    keys[name] = numeric and tonumber(name)
+      or name:gsub("0*(%d+)", function(digits)
+        return ("%03d%s"):format(#digits, digits)
+      end)
   end
   table.sort(names, function(a, b)
     return keys[a] < keys[b] or keys[a] == keys[b] and a < b

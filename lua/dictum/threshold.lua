@@ -74,7 +74,9 @@ local function calibrate(logs, labels)
   for exponent = -4, 20 do
     local scores = logs * -2 ^ (exponent / 2)
     local loss = (scores:logsumexp(1) - scores:pick(labels)):mean()
-    if loss < least then best, least = 2 ^ (exponent / 2), loss end
+    if loss < least then
+      best, least = 2 ^ (exponent / 2), loss
+    end
   end
   return best
 end
@@ -164,7 +166,8 @@ function threshold.choose(held, rule, smooth)
   end
   ---@cast chosen Threshold
   local base, unit, labels = pool(held, rule, chosen.smooth)
-  chosen.power = calibrate(base + native.matrix(chosen.shifts):t():mul(rule == "image" and unit or 1), labels)
+  chosen.power =
+    calibrate(base + native.matrix(chosen.shifts):t():mul(rule == "image" and unit or 1), labels)
   return chosen
 end
 

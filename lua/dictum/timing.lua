@@ -22,7 +22,12 @@ function timing.time(f, ...)
   options.accept("time: the first argument", "function", f)
   local started, processor = native.clock(), os.clock()
   local results = table.pack(f(...))
-  print(("%s (processor %s)"):format(duration(native.clock() - started), duration(os.clock() - processor)))
+  print(
+    ("%s (processor %s)"):format(
+      duration(native.clock() - started),
+      duration(os.clock() - processor)
+    )
+  )
   return table.unpack(results, 1, results.n)
 end
 
@@ -45,13 +50,17 @@ function timing.profile(f, ...)
     end)
     results = table.pack(f(...))
   end
-  local total, names, rows = native.clock() - started, text.sorted_keys(seconds), { { "operation", "calls", "time", "share" } }
+  local total, names, rows =
+    native.clock() - started,
+    text.sorted_keys(seconds),
+    { { "operation", "calls", "time", "share" } }
   table.sort(names, function(a, b)
     return seconds[a] > seconds[b]
   end)
   for rank = 1, math.min(#names, SHOWN_OPERATIONS) do
     local name = names[rank]
-    rows[rank + 1] = { name, tostring(calls[name]), duration(seconds[name]), text.percent(seconds[name] / total) }
+    rows[rank + 1] =
+      { name, tostring(calls[name]), duration(seconds[name]), text.percent(seconds[name] / total) }
   end
   rows[#rows + 1] = { "in all", "", duration(total) }
   print(text.columns(rows, true))

@@ -13,7 +13,8 @@ local text = require "dictum.text"
 ---@field options? table<string, any>
 ---@field init fun(data: Batches, options: table): table the first state
 ---@field step fun(state: table, data: Batches, options: table): table? what changes in the state
----@field finish fun(state: table, data: Batches, options: table): table a `predictor` and its arrays
+---@field finish fun(state: table, data: Batches, options: table): table a `predictor` and its
+--arrays
 ---@field name? string
 ---@field task? "segmentation"|"classification" the only one that it serves
 ---@field alternatives? table[] sets of options, of which short runs choose one
@@ -50,7 +51,8 @@ end
 ---@return Declarations
 function train.declarations(recipe, task)
   task = task or recipe.task
-  local of_task = task and train.tasks[task].options or options.merge(train.tasks.classification.options, train.tasks.segmentation.options)
+  local of_task = task and train.tasks[task].options
+    or options.merge(train.tasks.classification.options, train.tasks.segmentation.options)
   return options.merge(train.options, of_task, recipe.options)
 end
 
@@ -60,12 +62,21 @@ end
 ---@param given? table
 ---@return table<string, any>
 function train.settings(recipe, task, given)
-  if (recipe.task or task) ~= task then text.fail("%s is a recipe for %s, but this is data for %s", recipe.name, recipe.task, task) end
+  if (recipe.task or task) ~= task then
+    text.fail("%s is a recipe for %s, but this is data for %s", recipe.name, recipe.task, task)
+  end
   local declarations = train.declarations(recipe, task)
   for name in pairs(options.accept(recipe.name .. ": the options", "table", given or {})) do
-    if not declarations[name] and train.declarations(recipe)[name] then text.fail("%s: `%s` is not an option for %s", recipe.name, name, task) end
+    if not declarations[name] and train.declarations(recipe)[name] then
+      text.fail("%s: `%s` is not an option for %s", recipe.name, name, task)
+    end
   end
-  local settings = text.within(recipe.name, options.check, declarations, options.merge(task == "classification" and recipe.classifying or nil, given))
+  local settings = text.within(
+    recipe.name,
+    options.check,
+    declarations,
+    options.merge(task == "classification" and recipe.classifying or nil, given)
+  )
   settings.seed = settings.seed or native.seed()
   return settings
 end
@@ -77,13 +88,27 @@ local function check_classes(data)
     table.insert(counts[label] > 0 and present or absent, '"' .. name .. '"')
   end
   local holder, unit = "the masks", "pixels"
-  if data.task == "classification" then holder, unit = "the labels", "samples" end
+  if data.task == "classification" then
+    holder, unit = "the labels", "samples"
+  end
   if #present == 0 then text.fail("%s: every pixel of the masks is void", data.source) end
   if #present == 1 then
     local missing = absent[1] and (", and %s has no %s"):format(absent[1], unit) or ""
-    text.fail("%s: %s hold only one class, %s%s; training needs two", data.source, holder, present[1], missing)
+    text.fail(
+      "%s: %s hold only one class, %s%s; training needs two",
+      data.source,
+      holder,
+      present[1],
+      missing
+    )
   end
-  if absent[1] then progress.note("note: no training %s for %s, which will never be predicted", unit, table.concat(absent, ", ")) end
+  if absent[1] then
+    progress.note(
+      "note: no training %s for %s, which will never be predicted",
+      unit,
+      table.concat(absent, ", ")
+    )
+  end
 end
 
 ---Makes a model of the last call's progress, if that call did not end.
@@ -107,7 +132,8 @@ function train.train(source, data, given)
   text.within(recipe.name, options.check, train.declarations(recipe), given)
   data = dataset.resolve(data)
   local task, settings = train.tasks[data.task], train.settings(recipe, data.task, given)
-  local validation, callback = settings.val and dataset.resolve(settings.val, data.coding), settings.callback
+  local validation, callback =
+    settings.val and dataset.resolve(settings.val, data.coding), settings.callback
   local saved, resume = settings.checkpoint, settings.resume
   if resume and not saved then text.fail("%s: `resume` needs a `checkpoint`", recipe.name) end
   settings.val, settings.callback, settings.checkpoint, settings.resume = nil, nil, nil, nil
@@ -119,12 +145,23 @@ function train.train(source, data, given)
   ---@return Model
   local function conclude(run)
     local content = task.conclude(recipe, training, run, validation)
-    local about = { recipe = recipe.name, options = options.recorded(settings), coding = data.coding, present = training.present, history = run.history, stopped = run.stopped }
+    local about = {
+      recipe = recipe.name,
+      options = options.recorded(settings),
+      coding = data.coding,
+      present = training.present,
+      history = run.history,
+      stopped = run.stopped,
+    }
     return model.new(options.merge(content, about), training.extractor)
   end
 
-  local facts = options.merge(settings, { recipe = recipe.name, data = { #data, table.unpack(task.counts(data)) } })
-  local save, start = saved and checkpoint.writer(saved, facts), resume and checkpoint.read(saved, facts) or nil
+  local facts = options.merge(
+    settings,
+    { recipe = recipe.name, data = { #data, table.unpack(task.counts(data)) } }
+  )
+  local save, start =
+    saved and checkpoint.writer(saved, facts), resume and checkpoint.read(saved, facts) or nil
   local run = loop.run(recipe, training, recipe.name, function(so_far)
     unfinished = function()
       settings.folds = settings.folds and 1

@@ -11,7 +11,9 @@ local CONTRASTS, WINDOWS = { 0.1, 0, 0.3, 0.04 }, 12
 ---@param contrast? number nil or 0 for bilinear
 ---@return Matrix
 function upsampling.to_pixels(scores, batch, contrast)
-  local guided = contrast and contrast > 0 and { guide = bands.appearance(batch.image), contrast = contrast }
+  local guided = contrast
+    and contrast > 0
+    and { guide = bands.appearance(batch.image), contrast = contrast }
   return native.interpolate(scores, batch.grid, guided or nil)
 end
 
@@ -24,7 +26,11 @@ function upsampling.choose(scores_of, data)
   for batch in data:windows(0) do
     local scores, truth = scores_of(batch), batch.mask:reshape(1, -1)
     for index, contrast in ipairs(CONTRASTS) do
-      right:set(1, index, right:get(index) + upsampling.to_pixels(scores, batch, contrast):argmax(1):eq(truth):sum())
+      right:set(
+        1,
+        index,
+        right:get(index) + upsampling.to_pixels(scores, batch, contrast):argmax(1):eq(truth):sum()
+      )
     end
     seen = seen + 1
     if seen == WINDOWS then break end

@@ -5,8 +5,16 @@ local windows = {}
 
 ---@type Declarations
 windows.options = {
-  windows = { default = 64, type = "count", help = "the least in a round; each image gives one, or more if it is large" },
-  jitter = { default = 0, type = "fraction", help = "windows are enlarged or shrunk by up to exp(jitter)" },
+  windows = {
+    default = 64,
+    type = "count",
+    help = "the least in a round; each image gives one, or more if it is large",
+  },
+  jitter = {
+    default = 0,
+    type = "fraction",
+    help = "windows are enlarged or shrunk by up to exp(jitter)",
+  },
   flip = { default = false, type = "boolean", help = "mirror half of the windows" },
 }
 
@@ -24,7 +32,9 @@ function windows.plan(areas, step, least, seed)
     local first_pass = #plan == 0
     for _, position in ipairs(native.randperm(#areas, { seed = seed + #plan }):tolist()) do
       for _ = 1, math.min(MOST_OF_ONE_IMAGE, math.ceil(areas[position] / (SIDE * step) ^ 2)) do
-        if first_pass or #plan < least then plan[#plan + 1] = { position = position, seed = seed + #plan } end
+        if first_pass or #plan < least then
+          plan[#plan + 1] = { position = position, seed = seed + #plan }
+        end
       end
     end
   until #plan >= least
@@ -64,7 +74,8 @@ end
 ---@return Matrix mask
 function windows.cut(scene, mask, step, settings, seed)
   local chance, rows, cols = native.rand(1, 6, { seed = seed }):tolist(), mask:shape()
-  local zoom, mirrored = math.exp(settings.jitter * (2 * chance[1] - 1)), settings.flip and chance[2] < 0.5
+  local zoom, mirrored =
+    math.exp(settings.jitter * (2 * chance[1] - 1)), settings.flip and chance[2] < 0.5
   local area, centre = (SIDE * step) ^ 2, rows // 2 + cols // 2 * rows
   local most_rows, most_cols = rows, cols
   if rows * cols > area then
@@ -78,12 +89,15 @@ function windows.cut(scene, mask, step, settings, seed)
   local down, across = native.range(top + 1, top + height), native.range(left + 1, left + width)
   local new_rows, new_cols = math.ceil(height * zoom), math.ceil(width * zoom)
   local mask_cols = nearest(left, width, new_cols)
-  if mirrored then across, mask_cols, left = across "end:-1:1", mask_cols "end:-1:1", cols - left - width end
+  if mirrored then
+    across, mask_cols, left = across "end:-1:1", mask_cols "end:-1:1", cols - left - width
+  end
   local image = scene.image:slice(down, across)
   return {
     image = zoom == 1 and image or image:resize(new_rows, new_cols),
     frame = { top = top * zoom, left = left * zoom, rows = rows * zoom, cols = cols * zoom },
-  }, mask(nearest(top, height, new_rows), mask_cols)
+  },
+    mask(nearest(top, height, new_rows), mask_cols)
 end
 
 return windows

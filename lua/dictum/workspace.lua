@@ -20,7 +20,10 @@ local built_in = options.merge(_G)
 local function variables()
   local found, library = {}, require "dictum"
   for name, value in pairs(_G) do
-    local given = name == "arg" or value == built_in[name] or value == library[name] or value == library
+    local given = name == "arg"
+      or value == built_in[name]
+      or value == library[name]
+      or value == library
     if type(name) == "string" and not given then found[name] = value end
   end
   return options.merge(found, entry.locals())
@@ -34,14 +37,19 @@ local function bytes_of(value, seen)
   if kind == "string" then return #value end
   if seen[value] or type(value) ~= "table" and type(value) ~= "userdata" then return 8 end
   seen[value] = true
-  if kind == "Image" then 
+  if kind == "Image" then
     local rows, cols, channels = value:shape()
     return 4 * rows * cols * channels
   end
   if kind == "Sparse" then return value:nnz() * (value:dtype() == "f64" and 12 or 8) end
-  if kind == "Matrix" or kind == "Dictionary" then return #value * (value:dtype() == "f64" and 8 or 4) end
+  if kind == "Matrix" or kind == "Dictionary" then
+    return #value * (value:dtype() == "f64" and 8 or 4)
+  end
   local total = 0
-  for _, item in next, kind == "Model" and model.engine(value).content or type(value) == "table" and value or {} do
+  for _, item in
+    next,
+    kind == "Model" and model.engine(value).content or type(value) == "table" and value or {}
+  do
     total = total + bytes_of(item, seen)
   end
   return total
@@ -63,8 +71,8 @@ function workspace.who()
   print(rows[1] and text.columns(rows) or "there are no variables yet")
 end
 
----Saves your variables in one .npz: arrays, images, models, plain values and tables of them. It names
----those that it must leave out, such as functions.
+---Saves your variables in one .npz: arrays, images, models, plain values and tables of them. It
+---names those that it must leave out, such as functions.
 ---@param path string
 function workspace.save_workspace(path)
   local content, left_out = { values = {}, models = {} }, {}
@@ -78,7 +86,9 @@ function workspace.save_workspace(path)
     end
   end
   archive.write(options.accept("save_workspace: the path", "string", path), "workspace", content)
-  if left_out[1] then progress.note("note: left out %s", table.concat(text.natural_order(left_out), ", ")) end
+  if left_out[1] then
+    progress.note("note: left out %s", table.concat(text.natural_order(left_out), ", "))
+  end
 end
 
 ---Sets the variables of a saved workspace, as globals.
@@ -86,7 +96,8 @@ end
 ---@param given? table
 function workspace.load_workspace(path, given)
   local with = text.within("load_workspace", options.check, model.options, given).with
-  local content = archive.read(options.accept("load_workspace: the path", "string", path), "workspace")
+  local content =
+    archive.read(options.accept("load_workspace: the path", "string", path), "workspace")
   local loaded = options.merge(content.values)
   for name, saved in pairs(content.models) do
     loaded[name] = text.within(path .. ": " .. name, model.restore, saved, catalogue.gather(with))

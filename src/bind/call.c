@@ -31,7 +31,8 @@ static void report_time(const dt_call *call, const dt_operation *called, double 
   const dt_operation *operation = call->operation;
   luaL_checkstack(call->lua, 3, NULL);
   lua_rawgetp(call->lua, LUA_REGISTRYINDEX, &call->host->timed);
-  lua_pushfstring(call->lua, operation == called ? "%s" : "%s (gradient)", operation->symbol ? operation->symbol : operation->name);
+  lua_pushfstring(call->lua, operation == called ? "%s" : "%s (gradient)",
+                  operation->symbol ? operation->symbol : operation->name);
   lua_pushnumber(call->lua, seconds);
   lua_call(call->lua, 2, 0);
 }
@@ -46,7 +47,8 @@ static int dispatch(lua_State *lua) {
   const double started = host->timed ? omp_get_wtime() : 0;
   int status = lua_pcall(lua, lua_gettop(lua) - 1, LUA_MULTRET, 0);
   dt_release(&context, NULL);
-  if (host->timed && started > 0) report_time(&call, lua_touserdata(lua, lua_upvalueindex(2)), omp_get_wtime() - started);
+  if (host->timed && started > 0)
+    report_time(&call, lua_touserdata(lua, lua_upvalueindex(2)), omp_get_wtime() - started);
   if (status == LUA_OK) return lua_gettop(lua);
   luaL_checkstack(lua, 1, NULL);
   return raise_named(&call);

@@ -14,6 +14,7 @@ dt_grid dt_grid_argument(dt_call *call, int index, const dt_image *image);
 dt_matrix dt_grid_values_argument(dt_call *call, const dt_grid *grid);
 
 /* Pushes the values smoothed by a Gaussian of `sigma` pixels. */
-dt_matrix dt_push_smoothed(dt_call *call, const dt_matrix *values, const dt_grid *grid, double sigma);
+dt_matrix dt_push_smoothed(dt_call *call, const dt_matrix *values, const dt_grid *grid,
+                           double sigma);
 
 #endif

@@ -32,7 +32,8 @@ static const dt_matrix *take_gradient(dt_call *call, bool make) {
   if (lua_getiuservalue(lua, traced, GRADIENT) == LUA_TNIL && make) {
     lua_getiuservalue(lua, traced, VALUE);
     const dt_crf *crf = dt_test_crf(lua, -1);
-    const dt_matrix shape = crf ? (dt_matrix){DT_F64, dt_crf_numbers(crf), 1, NULL} : dt_shape_argument(call, -1, "a traced value");
+    const dt_matrix shape = crf ? (dt_matrix){DT_F64, dt_crf_numbers(crf), 1, NULL}
+                                : dt_shape_argument(call, -1, "a traced value");
     const dt_matrix zeros = dt_push_matrix(call, dt_real_type(shape.type), shape.rows, shape.cols);
     dt_check(call, dt_fill(call->context, &zeros, 0, 0));
     lua_pushvalue(lua, -1);

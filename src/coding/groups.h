@@ -5,13 +5,16 @@
 #include "core/sparse.h"
 
 /* Refuses groups that are not `count` numbers from 1 to `most`. */
-dt_status dt_check_groups(dt_context *context, const dt_matrix *groups, int64_t count, int64_t most);
+dt_status dt_check_groups(dt_context *context, const dt_matrix *groups, int64_t count,
+                          int64_t most);
 
 /* errors(g, j) = |x_j - D s|^2, where s keeps of code j only the atoms of group g. Atoms, signals
  * and codes have one type. */
-dt_status dt_group_errors(dt_context *context, const dt_matrix *atoms, const dt_matrix *signals, const dt_sparse *codes, const int32_t *groups, const dt_matrix *errors);
+dt_status dt_group_errors(dt_context *context, const dt_matrix *atoms, const dt_matrix *signals,
+                          const dt_sparse *codes, const int32_t *groups, const dt_matrix *errors);
 
 /* pooled(k, g) = the greatest |codes(k, j)| over the signals j of group g. */
-dt_status dt_max_pool(dt_context *context, const dt_sparse *codes, const int32_t *groups, const dt_matrix *pooled);
+dt_status dt_max_pool(dt_context *context, const dt_sparse *codes, const int32_t *groups,
+                      const dt_matrix *pooled);
 
 #endif

@@ -37,9 +37,12 @@ static int64_t code_signal(const void *shared, const dt_coding_task *task, doubl
   const dt_type type = job->dictionary->atoms.type;
   const int64_t count = job->count;
   const double *norms = job->dictionary->norms;
-  const dt_matrix gram = {type, unit->padded, unit->count, unit->gram}, values = {type, count, 1, task->values};
-  double *residual = task->work, *closeness = residual + unit->length, *best = closeness + unit->count, *covariance = best + count;
-  const double square = *cost = job->kernels->residual(unit->columns, unit->length, NULL, NULL, 0, task->signal, residual);
+  const dt_matrix gram = {type, unit->padded, unit->count, unit->gram},
+                  values = {type, count, 1, task->values};
+  double *residual = task->work, *closeness = residual + unit->length,
+         *best = closeness + unit->count, *covariance = best + count;
+  const double square = *cost =
+      job->kernels->residual(unit->columns, unit->length, NULL, NULL, 0, task->signal, residual);
   if (!isfinite(square)) return 0;
   dt_load(&(dt_matrix){type, unit->count, 1, task->correlations}, 0, unit->count, closeness);
   for (int64_t k = 0; k < unit->count; k++) closeness[k] = norms[k] * (closeness[k] - norms[k] / 2);
@@ -48,16 +51,20 @@ static int64_t code_signal(const void *shared, const dt_coding_task *task, doubl
   for (int64_t i = 0; i < count; i++) {
     for (int64_t k = 0; k <= i; k++) {
       const int32_t a = task->indices[i], b = task->indices[k];
-      covariance[i * count + k] = square - best[i] - best[k] - (norms[a] * norms[a] + norms[b] * norms[b]) / 2 + norms[a] * norms[b] * dt_get(&gram, a + b * gram.rows);
+      covariance[i * count + k] = square - best[i] - best[k] -
+                                  (norms[a] * norms[a] + norms[b] * norms[b]) / 2 +
+                                  norms[a] * norms[b] * dt_get(&gram, a + b * gram.rows);
     }
     trace += covariance[i * count + i];
   }
-  const double ridge = fmax(job->ridge * trace, fmax(square * (type == DT_F32 ? 1e-6 : 1e-14), 1e-300));
+  const double ridge =
+      fmax(job->ridge * trace, fmax(square * (type == DT_F32 ? 1e-6 : 1e-14), 1e-300));
   for (int64_t i = 0; i < count; i++) covariance[i * count + i] += ridge;
   solve_for_ones(covariance, count, ridge, best);
   for (int64_t i = 0; i < count; i++) total += best[i];
   for (int64_t i = 0; i < count; i++) dt_put(&values, i, best[i] / total * norms[task->indices[i]]);
-  *cost = job->kernels->residual(unit->columns, unit->length, task->indices, task->values, count, task->signal, residual);
+  *cost = job->kernels->residual(unit->columns, unit->length, task->indices, task->values, count,
+                                 task->signal, residual);
   int64_t kept = 0; /* a zero atom has no place in a code */
   for (int64_t i = 0; i < count; i++) {
     task->indices[kept] = task->indices[i];
@@ -67,11 +74,16 @@ static int64_t code_signal(const void *shared, const dt_coding_task *task, doubl
   return kept;
 }
 
-dt_status dt_llc(dt_context *context, const dt_dictionary *dictionary, const dt_matrix *signals, const dt_llc_options *options, dt_sparse *codes, const dt_matrix *errors) {
+dt_status dt_llc(dt_context *context, const dt_dictionary *dictionary, const dt_matrix *signals,
+                 const dt_llc_options *options, dt_sparse *codes, const dt_matrix *errors) {
   const dt_unit_atoms *unit = &dictionary->unit;
   const int64_t count = dt_min(options->neighbours, unit->count);
-  if (count > DT_MAX_LLC_NEIGHBOURS) return DT_FAIL(context, DT_INVALID, "the limit is %d neighbours", DT_MAX_LLC_NEIGHBOURS);
-  const settings job = {dictionary, &context->kernels->real[dictionary->atoms.type], count, options->ridge};
-  const dt_coder coder = {code_signal, &job, count, (unit->length + unit->count + count * (count + 1)) * (int64_t)sizeof(double)};
+  if (count > DT_MAX_LLC_NEIGHBOURS)
+    return DT_FAIL(context, DT_INVALID, "the limit is %d neighbours", DT_MAX_LLC_NEIGHBOURS);
+  const settings job = {dictionary, &context->kernels->real[dictionary->atoms.type], count,
+                        options->ridge};
+  const dt_coder coder = {code_signal, &job, count,
+                          (unit->length + unit->count + count * (count + 1)) *
+                              (int64_t)sizeof(double)};
   return dt_code_signals(context, dictionary, signals, &coder, codes, errors);
 }

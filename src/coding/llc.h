@@ -13,6 +13,7 @@ enum { DT_MAX_LLC_NEIGHBOURS = 1024 };
 
 /* Codes each signal by its nearest atoms, with coefficients that sum to 1 and minimise
  * |x - D s|^2 + ridge |s|^2. errors[j] receives |x_j - D s_j|^2. */
-dt_status dt_llc(dt_context *context, const dt_dictionary *dictionary, const dt_matrix *signals, const dt_llc_options *options, dt_sparse *codes, const dt_matrix *errors);
+dt_status dt_llc(dt_context *context, const dt_dictionary *dictionary, const dt_matrix *signals,
+                 const dt_llc_options *options, dt_sparse *codes, const dt_matrix *errors);
 
 #endif

@@ -145,14 +145,17 @@ static void compute_where(const entries *job, int64_t first, int64_t count, doub
   }
 }
 
-dt_status dt_map(dt_context *context, dt_unary function, const dt_matrix *matrix, const dt_matrix *result) {
+dt_status dt_map(dt_context *context, dt_unary function, const dt_matrix *matrix,
+                 const dt_matrix *result) {
   return store_entries(context, &(entries){compute_map, function, {matrix}, result});
 }
 
-dt_status dt_combine(dt_context *context, dt_binary function, const dt_matrix *a, const dt_matrix *b, const dt_matrix *result) {
+dt_status dt_combine(dt_context *context, dt_binary function, const dt_matrix *a,
+                     const dt_matrix *b, const dt_matrix *result) {
   return store_entries(context, &(entries){compute_combine, function, {a, b}, result});
 }
 
-dt_status dt_where(dt_context *context, const dt_matrix *condition, const dt_matrix *yes, const dt_matrix *no, const dt_matrix *result) {
+dt_status dt_where(dt_context *context, const dt_matrix *condition, const dt_matrix *yes,
+                   const dt_matrix *no, const dt_matrix *result) {
   return store_entries(context, &(entries){compute_where, 0, {condition, yes, no}, result});
 }

@@ -136,10 +136,12 @@ dt_status dt_eigenvalues(dt_context *context, const dt_matrix *a, dt_matrix *val
 
 static int run_eigenvectors(const dt_job *job) {
   const dt_matrix *a = &job->matrices[0];
-  return LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', rows_of(a), a->data, stride_of(a), job->matrices[1].data);
+  return LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', rows_of(a), a->data, stride_of(a),
+                        job->matrices[1].data);
 }
 
-dt_status dt_eigenvectors(dt_context *context, const dt_matrix *a, dt_matrix *values, dt_matrix *vectors) {
+dt_status dt_eigenvectors(dt_context *context, const dt_matrix *a, dt_matrix *values,
+                          dt_matrix *vectors) {
   dt_job job;
   DT_TRY(begin(context, run_eigenvectors, a, 5, &job));
   DT_TRY(dt_matrix_new(context, DT_F64, 1, a->rows, values));

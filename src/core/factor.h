@@ -21,7 +21,8 @@ dt_status dt_svd(dt_context *context, const dt_matrix *a, dt_matrix *u, dt_matri
 dt_status dt_eigenvalues(dt_context *context, const dt_matrix *a, dt_matrix *values);
 
 /* The same, with the unit eigenvectors as columns. */
-dt_status dt_eigenvectors(dt_context *context, const dt_matrix *a, dt_matrix *values, dt_matrix *vectors);
+dt_status dt_eigenvectors(dt_context *context, const dt_matrix *a, dt_matrix *values,
+                          dt_matrix *vectors);
 
 /* The unit eigenvector for the greatest eigenvalue of a symmetric matrix that is not empty. */
 dt_status dt_top_eigenvector(dt_context *context, const dt_matrix *a, dt_matrix *vector);

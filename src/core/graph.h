@@ -24,7 +24,8 @@ dt_status dt_check_edges(dt_context *context, const dt_matrix *edges, int64_t no
 size_t dt_graph_size(int64_t nodes, int64_t edges);
 
 /* Builds the graph of checked edges in `storage` of that size. */
-dt_status dt_graph_build(dt_context *context, const dt_matrix *edges, int64_t nodes, void *storage, dt_graph *graph);
+dt_status dt_graph_build(dt_context *context, const dt_matrix *edges, int64_t nodes, void *storage,
+                         dt_graph *graph);
 
 /* All three steps, in working memory. */
 dt_status dt_graph_new(dt_context *context, const dt_matrix *edges, int64_t nodes, dt_graph *graph);
@@ -32,6 +33,7 @@ dt_status dt_graph_new(dt_context *context, const dt_matrix *edges, int64_t node
 /* Joins each place of a rows x cols lattice to those at the i32 `offsets` (2 x K: down, across).
  * Places, and the edges that start at them, are numbered down the columns. `kinds` receives each
  * edge's offset, from 1. Both are made in working memory. */
-dt_status dt_lattice_edges(dt_context *context, int64_t rows, int64_t cols, const dt_matrix *offsets, dt_matrix *edges, dt_matrix *kinds);
+dt_status dt_lattice_edges(dt_context *context, int64_t rows, int64_t cols,
+                           const dt_matrix *offsets, dt_matrix *edges, dt_matrix *kinds);
 
 #endif

@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-static inline void add_scaled(double *restrict sum, double scale, const double *restrict x, int64_t count) {
+static inline void add_scaled(double *restrict sum, double scale, const double *restrict x,
+                              int64_t count) {
   if (count == 2) {
     sum[0] += scale * x[0];
     sum[1] += scale * x[1];
@@ -23,13 +24,15 @@ static inline double dot(const double *a, const double *b, int64_t count) {
 }
 
 /* sum += scale T q, or scale T' q. */
-static void apply_table(const dt_crf *crf, int64_t edge, bool turned, double scale, const double *q, double *sum) {
+static void apply_table(const dt_crf *crf, int64_t edge, bool turned, double scale, const double *q,
+                        double *sum) {
   const int64_t labels = crf->labels;
   const double *table = crf->energies.tables + dt_table_offset(crf, edge);
   if (crf->potts) {
     double total = 0;
     for (int64_t c = 0; c < labels; c++) total += q[c];
-    for (int64_t c = 0; c < labels; c++) sum[c] += scale * (table[0] * q[c] + table[1] * (total - q[c]));
+    for (int64_t c = 0; c < labels; c++)
+      sum[c] += scale * (table[0] * q[c] + table[1] * (total - q[c]));
     return;
   }
   for (int64_t c = 0; c < labels; c++) {
@@ -42,7 +45,8 @@ static void apply_table(const dt_crf *crf, int64_t edge, bool turned, double sca
 }
 
 /* With one table, a node's neighbours on each side are summed before the table is applied. */
-static void couple_node(const dt_crf *crf, int64_t node, const double *beliefs, double *sides, double *expected) {
+static void couple_node(const dt_crf *crf, int64_t node, const double *beliefs, double *sides,
+                        double *expected) {
   const int64_t labels = crf->labels;
   memset(sides, 0, 2 * labels * sizeof *sides);
   memset(expected, 0, labels * sizeof *expected);
@@ -61,7 +65,8 @@ static void couple_node(const dt_crf *crf, int64_t node, const double *beliefs, 
 }
 
 /* The commonest case keeps its sums in registers. */
-static void couple_binary_potts(const dt_crf *crf, int64_t node, const double *beliefs, double *expected) {
+static void couple_binary_potts(const dt_crf *crf, int64_t node, const double *beliefs,
+                                double *expected) {
   const double *table = crf->energies.tables;
   double first = 0, second = 0;
   for (int64_t k = crf->graph.starts[node]; k < crf->graph.starts[node + 1]; k++) {
@@ -73,7 +78,8 @@ static void couple_binary_potts(const dt_crf *crf, int64_t node, const double *b
   expected[1] = table[1] * first + table[0] * second;
 }
 
-dt_status dt_couple(dt_context *context, const dt_crf *crf, const double *beliefs, double *expected) {
+dt_status dt_couple(dt_context *context, const dt_crf *crf, const double *beliefs,
+                    double *expected) {
   const dt_block *mark = context->blocks;
   const int64_t tasks = dt_field_tasks(crf);
   dt_matrix sides; /* the threads' columns lie a cache line apart */
@@ -93,10 +99,12 @@ dt_status dt_couple(dt_context *context, const dt_crf *crf, const double *belief
 
 /* Both add the gradient of the sum over edges (i, j) of w left_i' T right_j. */
 
-static void pull_own_tables(const dt_crf *crf, const double *left, const double *right, const dt_energies *into) {
+static void pull_own_tables(const dt_crf *crf, const double *left, const double *right,
+                            const dt_energies *into) {
   const int64_t labels = crf->labels;
   for (int64_t e = 0; e < crf->graph.edges; e++) {
-    const double *first = left + crf->graph.ends[2 * e] * labels, *second = right + crf->graph.ends[2 * e + 1] * labels;
+    const double *first = left + crf->graph.ends[2 * e] * labels,
+                 *second = right + crf->graph.ends[2 * e + 1] * labels;
     for (int64_t c = 0; c < labels; c++) {
       const int64_t column = dt_table_offset(crf, e) + c * labels;
       into->weights[e] += second[c] * dot(first, crf->energies.tables + column, labels);
@@ -105,7 +113,8 @@ static void pull_own_tables(const dt_crf *crf, const double *left, const double 
   }
 }
 
-static dt_status pull_shared_table(dt_context *context, const dt_crf *crf, const double *left, const double *right, const dt_energies *into) {
+static dt_status pull_shared_table(dt_context *context, const dt_crf *crf, const double *left,
+                                   const double *right, const dt_energies *into) {
   const int64_t labels = crf->labels, nodes = crf->graph.nodes;
   dt_matrix turned, sums, table;
   DT_TRY(dt_matrix_zeros(context, DT_F64, labels, nodes, &turned));
@@ -122,12 +131,14 @@ static dt_status pull_shared_table(dt_context *context, const dt_crf *crf, const
       add_scaled(sum, crf->energies.weights[link.edge], right + link.node * labels, labels);
     }
   }
-  DT_TRY(dt_product(context, &(dt_matrix){DT_F64, labels, nodes, (double *)left}, &sums, DT_TURN_SECOND, &table));
+  DT_TRY(dt_product(context, &(dt_matrix){DT_F64, labels, nodes, (double *)left}, &sums,
+                    DT_TURN_SECOND, &table));
   add_scaled(into->tables, 1, table.data, labels * labels);
   return DT_OK;
 }
 
-dt_status dt_pull_coupling(dt_context *context, const dt_crf *crf, const double *beliefs, const double *seed, const dt_energies *into) {
+dt_status dt_pull_coupling(dt_context *context, const dt_crf *crf, const double *beliefs,
+                           const double *seed, const dt_energies *into) {
   const dt_block *mark = context->blocks;
   if (crf->table_count == 1) {
     DT_TRY(pull_shared_table(context, crf, seed, beliefs, into));

@@ -12,9 +12,11 @@ static inline int64_t dt_field_tasks(const dt_crf *crf) {
 }
 
 /* expected = A beliefs. */
-dt_status dt_couple(dt_context *context, const dt_crf *crf, const double *beliefs, double *expected);
+dt_status dt_couple(dt_context *context, const dt_crf *crf, const double *beliefs,
+                    double *expected);
 
 /* Adds the gradient of the sum of seed * (A beliefs) with respect to the tables and the weights. */
-dt_status dt_pull_coupling(dt_context *context, const dt_crf *crf, const double *beliefs, const double *seed, const dt_energies *into);
+dt_status dt_pull_coupling(dt_context *context, const dt_crf *crf, const double *beliefs,
+                           const double *seed, const dt_energies *into);
 
 #endif

@@ -46,17 +46,21 @@ static inline int64_t dt_table_offset(const dt_crf *crf, int64_t edge) {
 }
 
 /* w_e T_e(first, second), with labels from 0. */
-static inline double dt_edge_energy(const dt_crf *crf, int64_t edge, int64_t first, int64_t second) {
-  return crf->energies.weights[edge] * crf->energies.tables[dt_table_offset(crf, edge) + first + second * crf->labels];
+static inline double dt_edge_energy(const dt_crf *crf, int64_t edge, int64_t first,
+                                    int64_t second) {
+  return crf->energies.weights[edge] *
+         crf->energies.tables[dt_table_offset(crf, edge) + first + second * crf->labels];
 }
 
 /* The same for a link, given the labels at its own node and at the other. */
 static inline double dt_link_energy(const dt_crf *crf, dt_link link, int64_t own, int64_t other) {
-  return link.second ? dt_edge_energy(crf, link.edge, other, own) : dt_edge_energy(crf, link.edge, own, other);
+  return link.second ? dt_edge_energy(crf, link.edge, other, own)
+                     : dt_edge_energy(crf, link.edge, own, other);
 }
 
 /* Refuses i32 labels that are not one for each node, from `least` to the number of labels. */
-dt_status dt_check_labels(dt_context *context, const dt_crf *crf, const dt_matrix *labels, int least);
+dt_status dt_check_labels(dt_context *context, const dt_crf *crf, const dt_matrix *labels,
+                          int least);
 
 /* Labels are from 1, here and in every result of inference. */
 double dt_energy(const dt_crf *crf, const int32_t *labels);

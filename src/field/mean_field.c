@@ -10,12 +10,14 @@ static dt_status new_beliefs(dt_context *context, const dt_crf *crf, dt_matrix *
 }
 
 /* beliefs = softmin(unary + messages). `softest`, unless it is NULL, receives each -log Z. */
-static void believe(dt_context *context, const dt_crf *crf, const double *messages, double *beliefs, double *softest) {
+static void believe(dt_context *context, const dt_crf *crf, const double *messages, double *beliefs,
+                    double *softest) {
   const int64_t labels = crf->labels;
   DT_PARALLEL_FOR_STATIC(context, crf->graph.nodes * labels / 4096)
   for (int64_t i = 0; i < crf->graph.nodes; i++) {
     double *own = beliefs + i * labels;
-    for (int64_t c = 0; c < labels; c++) own[c] = crf->energies.unary[c + i * labels] + messages[c + i * labels];
+    for (int64_t c = 0; c < labels; c++)
+      own[c] = crf->energies.unary[c + i * labels] + messages[c + i * labels];
     const double least = dt_softmin(own, labels, own);
     if (softest) softest[i] = least;
   }
@@ -28,7 +30,9 @@ typedef struct trail {
 } trail;
 
 /* Leaves the last messages in `messages`, and a trail unless `last` is NULL. */
-static dt_status iterate(dt_context *context, const dt_crf *crf, const dt_inference_options *options, dt_inference *result, dt_matrix *messages, const trail **last) {
+static dt_status iterate(dt_context *context, const dt_crf *crf,
+                         const dt_inference_options *options, dt_inference *result,
+                         dt_matrix *messages, const trail **last) {
   dt_matrix expected;
   DT_TRY(new_beliefs(context, crf, messages));
   DT_TRY(new_beliefs(context, crf, &expected));
@@ -36,7 +40,9 @@ static dt_status iterate(dt_context *context, const dt_crf *crf, const dt_infere
   double *now = messages->data;
   const double *target = expected.data;
   result->change = INFINITY;
-  for (result->iterations = 0; result->iterations < options->iterations && result->change > options->tolerance; result->iterations++) {
+  for (result->iterations = 0;
+       result->iterations < options->iterations && result->change > options->tolerance;
+       result->iterations++) {
     believe(context, crf, now, result->beliefs.data, NULL);
     DT_TRY(dt_couple(context, crf, result->beliefs.data, expected.data));
     double change = 0;
@@ -56,7 +62,8 @@ static dt_status iterate(dt_context *context, const dt_crf *crf, const dt_infere
   return dt_poll(context);
 }
 
-dt_status dt_mean_field(dt_context *context, const dt_crf *crf, const dt_inference_options *options, bool logs, dt_inference *result) {
+dt_status dt_mean_field(dt_context *context, const dt_crf *crf, const dt_inference_options *options,
+                        bool logs, dt_inference *result) {
   dt_matrix messages;
   double *softest;
   DT_TRY(iterate(context, crf, options, result, &messages, NULL));
@@ -75,7 +82,8 @@ dt_status dt_mean_field(dt_context *context, const dt_crf *crf, const dt_inferen
 
 /* Takes the gradient of beliefs, or of their logs, back to the energies under the softmin: adds it
  * to the unary gradient, and to `slopes` once that is scaled by `kept`. */
-static void pull_softmin(const dt_crf *crf, const double *beliefs, bool logs, const double *seed, double kept, double *slopes, const dt_energies *into) {
+static void pull_softmin(const dt_crf *crf, const double *beliefs, bool logs, const double *seed,
+                         double kept, double *slopes, const dt_energies *into) {
   const int64_t labels = crf->labels;
   for (int64_t first = 0; first < labels * crf->graph.nodes; first += labels) {
     double total = 0;
@@ -88,7 +96,9 @@ static void pull_softmin(const dt_crf *crf, const double *beliefs, bool logs, co
   }
 }
 
-dt_status dt_pull_mean_field(dt_context *context, const dt_crf *crf, const dt_inference_options *options, bool logs, const dt_matrix *seed, const dt_energies *into) {
+dt_status dt_pull_mean_field(dt_context *context, const dt_crf *crf,
+                             const dt_inference_options *options, bool logs, const dt_matrix *seed,
+                             const dt_energies *into) {
   dt_inference forward;
   dt_matrix messages, given, slopes;
   const trail *last = NULL;
@@ -111,7 +121,8 @@ typedef struct conditionals {
   double *softest;
 } conditionals;
 
-static dt_status condition(dt_context *context, const dt_crf *crf, const int32_t *labels, conditionals *given) {
+static dt_status condition(dt_context *context, const dt_crf *crf, const int32_t *labels,
+                           conditionals *given) {
   DT_TRY(new_beliefs(context, crf, &given->truth));
   DT_TRY(new_beliefs(context, crf, &given->messages));
   DT_TRY(new_beliefs(context, crf, &given->beliefs));
@@ -124,17 +135,21 @@ static dt_status condition(dt_context *context, const dt_crf *crf, const int32_t
   return DT_OK;
 }
 
-dt_status dt_pseudolikelihood(dt_context *context, const dt_crf *crf, const int32_t *labels, const dt_matrix *logs) {
+dt_status dt_pseudolikelihood(dt_context *context, const dt_crf *crf, const int32_t *labels,
+                              const dt_matrix *logs) {
   conditionals given;
   DT_TRY(condition(context, crf, labels, &given));
   for (int64_t i = 0; i < crf->graph.nodes; i++) {
     const int64_t k = labels[i] - 1 + i * crf->labels;
-    dt_put(logs, i, labels[i] == 0 ? 0 : given.softest[i] - crf->energies.unary[k] - dt_get(&given.messages, k));
+    dt_put(logs, i,
+           labels[i] == 0 ? 0
+                          : given.softest[i] - crf->energies.unary[k] - dt_get(&given.messages, k));
   }
   return DT_OK;
 }
 
-dt_status dt_pull_pseudolikelihood(dt_context *context, const dt_crf *crf, const int32_t *labels, const dt_matrix *seed, const dt_energies *into) {
+dt_status dt_pull_pseudolikelihood(dt_context *context, const dt_crf *crf, const int32_t *labels,
+                                   const dt_matrix *seed, const dt_energies *into) {
   conditionals given;
   dt_matrix picked, slopes;
   DT_TRY(condition(context, crf, labels, &given));

@@ -14,10 +14,12 @@ bool dt_min_cut(const dt_cut *cut) try {
     graph.add_tweights(i, gain > 0 ? gain : 0, gain < 0 ? -gain : 0);
   }
   for (int64_t e = 0; e < cut->edges; e++) {
-    if (cut->capacities[e] > 0) graph.add_edge(cut->ends[2 * e], cut->ends[2 * e + 1], cut->capacities[e], 0);
+    if (cut->capacities[e] > 0)
+      graph.add_edge(cut->ends[2 * e], cut->ends[2 * e + 1], cut->capacities[e], 0);
   }
   graph.maxflow();
-  for (int32_t i = 0; i < cut->nodes; i++) cut->chosen[i] = graph.what_segment(i) == maxflow::Graph_DDD::SINK;
+  for (int32_t i = 0; i < cut->nodes; i++)
+    cut->chosen[i] = graph.what_segment(i) == maxflow::Graph_DDD::SINK;
   return true;
 } catch (const std::bad_alloc &) {
   return false;

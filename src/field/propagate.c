@@ -31,7 +31,8 @@ static double combine_terms(const sweep *state) {
  * label is found apart, since a subtraction would lose its digits. */
 static void send_potts(const sweep *state, dt_link link) {
   const int64_t labels = state->crf->labels, best = dt_least(state->cavity, labels);
-  const double same = dt_link_energy(state->crf, link, 0, 0), different = dt_link_energy(state->crf, link, 0, 1);
+  const double same = dt_link_energy(state->crf, link, 0, 0),
+               different = dt_link_energy(state->crf, link, 0, 1);
   memcpy(state->terms, state->cavity, labels * sizeof *state->terms);
   state->terms[best] = INFINITY;
   const double rivals = labels == 2 ? state->cavity[1 - best] : combine_terms(state);
@@ -95,20 +96,24 @@ static bool order_forest(const dt_graph *graph, int32_t *seen, int32_t *order) {
   return graph->edges == graph->nodes - trees;
 }
 
-/* Max-marginals may tie, so each node takes its best label given the neighbours decided before it. */
+/* Max-marginals may tie, so each node takes its best label given the neighbours decided before it.
+ */
 static int32_t decide(const sweep *state, int64_t node, const int32_t *labels) {
   const dt_crf *crf = state->crf;
-  memcpy(state->total, crf->energies.unary + node * crf->labels, crf->labels * sizeof *state->total);
+  memcpy(state->total, crf->energies.unary + node * crf->labels,
+         crf->labels * sizeof *state->total);
   for (int64_t k = crf->graph.starts[node]; k < crf->graph.starts[node + 1]; k++) {
     const dt_link link = crf->graph.links[k];
     for (int64_t c = 0; c < crf->labels; c++) {
-      state->total[c] += labels[link.node] ? dt_link_energy(crf, link, c, labels[link.node] - 1) : message(state, link, true)[c];
+      state->total[c] += labels[link.node] ? dt_link_energy(crf, link, c, labels[link.node] - 1)
+                                           : message(state, link, true)[c];
     }
   }
   return dt_least(state->total, crf->labels) + 1;
 }
 
-dt_status dt_propagate(dt_context *context, const dt_crf *crf, const dt_inference_options *options, bool map, dt_inference *result) {
+dt_status dt_propagate(dt_context *context, const dt_crf *crf, const dt_inference_options *options,
+                       bool map, dt_inference *result) {
   const int64_t labels = crf->labels, nodes = crf->graph.nodes;
   dt_matrix messages, buffers, seen;
   int32_t *order;
@@ -119,8 +124,18 @@ dt_status dt_propagate(dt_context *context, const dt_crf *crf, const dt_inferenc
   DT_ALLOC(context, order, nodes);
   const bool forest = crf->graph.edges < nodes && order_forest(&crf->graph, seen.data, order);
   for (int32_t i = 0; !forest && i < nodes; i++) order[i] = i;
-  sweep state = {crf, map, forest ? 0 : options->damping, INFINITY, messages.data, dt_column(&buffers, 0), dt_column(&buffers, 1), dt_column(&buffers, 2), dt_column(&buffers, 3)};
-  for (result->iterations = 0; result->iterations < options->iterations && state.change > options->tolerance; result->iterations++) {
+  sweep state = {crf,
+                 map,
+                 forest ? 0 : options->damping,
+                 INFINITY,
+                 messages.data,
+                 dt_column(&buffers, 0),
+                 dt_column(&buffers, 1),
+                 dt_column(&buffers, 2),
+                 dt_column(&buffers, 3)};
+  for (result->iterations = 0;
+       result->iterations < options->iterations && state.change > options->tolerance;
+       result->iterations++) {
     state.change = 0;
     for (int64_t k = 0; k < nodes; k++) {
       DT_TRY(dt_poll(context));
@@ -132,7 +147,8 @@ dt_status dt_propagate(dt_context *context, const dt_crf *crf, const dt_inferenc
   for (int64_t k = 0; k < nodes; k++) {
     double *beliefs = dt_column(&result->beliefs, order[k]);
     gather(&state, order[k], beliefs);
-    result->labels[order[k]] = map ? decide(&state, order[k], result->labels) : dt_least(beliefs, labels) + 1;
+    result->labels[order[k]] =
+        map ? decide(&state, order[k], result->labels) : dt_least(beliefs, labels) + 1;
     dt_softmin(beliefs, labels, beliefs);
   }
   return dt_poll(context);

@@ -28,16 +28,19 @@ static void on_row_end(int terminator, void *state) {
   found->breaks = 0;
 }
 
-dt_status dt_split_csv(dt_context *context, const char *text, int64_t size, char separator, dt_field **fields, int64_t *count) {
+dt_status dt_split_csv(dt_context *context, const char *text, int64_t size, char separator,
+                       dt_field **fields, int64_t *count) {
   int64_t most = 1;
-  for (int64_t k = 0; k < size; k++) most += text[k] == separator || text[k] == '\n' || text[k] == '\r';
+  for (int64_t k = 0; k < size; k++)
+    most += text[k] == separator || text[k] == '\n' || text[k] == '\r';
   collector found = {.line = 1, .skip_empty = separator == ' '};
   DT_ALLOC(context, found.fields, most);
   DT_ALLOC(context, found.free_text, size + most);
   struct csv_parser parser;
   csv_init(&parser, CSV_REPALL_NL);
   csv_set_delim(&parser, separator);
-  const bool whole = csv_parse(&parser, text, size, on_field, on_row_end, &found) == (size_t)size && csv_fini(&parser, on_field, on_row_end, &found) == 0;
+  const bool whole = csv_parse(&parser, text, size, on_field, on_row_end, &found) == (size_t)size &&
+                     csv_fini(&parser, on_field, on_row_end, &found) == 0;
   csv_free(&parser);
   *fields = found.fields;
   *count = found.count;
@@ -54,7 +57,8 @@ bool dt_field_number(const char *text, double *value) {
   return *end == '\0';
 }
 
-static void read_row(const dt_field *row, int64_t length, const char *roles, dt_table *table, dt_field **texts) {
+static void read_row(const dt_field *row, int64_t length, const char *roles, dt_table *table,
+                     dt_field **texts) {
   double *next = dt_column(&table->numbers, table->numbers.cols++);
   for (int64_t k = 0; roles[k] && !table->misfit; k++) {
     const dt_field field = k < length ? row[k] : (dt_field){"", 0, row->line};
@@ -65,7 +69,8 @@ static void read_row(const dt_field *row, int64_t length, const char *roles, dt_
   }
 }
 
-dt_status dt_read_table(dt_context *context, const dt_field *fields, int64_t count, int64_t first_line, const char *roles, dt_table *table) {
+dt_status dt_read_table(dt_context *context, const dt_field *fields, int64_t count,
+                        int64_t first_line, const char *roles, dt_table *table) {
   const int64_t width = (int64_t)strlen(roles);
   int64_t numbers = 0, texts = 0, rows = 0;
   for (int64_t k = 0; k < width; k++) numbers += roles[k] == 'n', texts += roles[k] == 't';
@@ -80,7 +85,8 @@ dt_status dt_read_table(dt_context *context, const dt_field *fields, int64_t cou
   for (int64_t first = 0, end = 0; first < count && !table->misfit; first = end) {
     DT_TRY(dt_poll(context));
     int64_t filled = 0;
-    for (; end < count && fields[end].line == fields[first].line; end++) filled = fields[end].length > 0 ? end - first + 1 : filled;
+    for (; end < count && fields[end].line == fields[first].line; end++)
+      filled = fields[end].length > 0 ? end - first + 1 : filled;
     if (filled == 0 || fields[first].line < first_line) continue;
     if (filled > width) table->misfit = &fields[first];
     read_row(&fields[first], end - first, roles, table, &next_text);

@@ -104,13 +104,16 @@ static bool only_alpha_varies(const dt_raster *raster) {
   return varies;
 }
 
-static dt_status read_raster(dt_context *context, const char *path, dt_raster *raster, dt_matrix *palette) {
+static dt_status read_raster(dt_context *context, const char *path, dt_raster *raster,
+                             dt_matrix *palette) {
   dt_buffer content;
   DT_TRY(dt_file_size(context, path, &content.size));
   if (dt_is_tiff(path)) return dt_read_tiff_raster(context, path, raster, palette);
   DT_TRY(dt_read_file(context, path, &content));
-  const bool png = content.size >= SIGNATURE_SIZE && png_sig_cmp(content.bytes, 0, SIGNATURE_SIZE) == 0;
-  return png ? decode_png(context, content, raster, palette) : dt_decode_raster(context, &content, raster);
+  const bool png =
+      content.size >= SIGNATURE_SIZE && png_sig_cmp(content.bytes, 0, SIGNATURE_SIZE) == 0;
+  return png ? decode_png(context, content, raster, palette)
+             : dt_decode_raster(context, &content, raster);
 }
 
 dt_status dt_read_mask(dt_context *context, const char *path, dt_mask *mask) {
@@ -137,7 +140,7 @@ dt_status dt_read_mask(dt_context *context, const char *path, dt_mask *mask) {
 }
 
 dt_status dt_check_mask(dt_context *context, const dt_mask *mask, bool *deep) {
- DT_TRY(dt_check_picture_size(context, mask->ids.rows, mask->ids.cols));
+  DT_TRY(dt_check_picture_size(context, mask->ids.rows, mask->ids.cols));
   const int32_t *ids = mask->ids.data;
   const int64_t entries = dt_count(&mask->palette);
   if (entries > PALETTE_SIZE) return DT_FAIL(context, DT_INVALID, "a palette holds 256 colours");
@@ -148,16 +151,22 @@ dt_status dt_check_mask(dt_context *context, const dt_mask *mask, bool *deep) {
       return DT_FAIL(context, DT_INVALID, "the id %d is outside 0..%" PRId64, ids[k], limit);
     }
     *deep |= ids[k] > UINT8_MAX && !mask->colour;
-}
-return DT_OK;
+  }
+  return DT_OK;
 }
 
 dt_status dt_write_mask(dt_context *context, const char *path, const dt_mask *mask) {
   const int64_t rows = mask->ids.rows, cols = mask->ids.cols;
   bool deep;
   DT_TRY(dt_check_mask(context, mask, &deep));
-  png_image png = {.version = PNG_IMAGE_VERSION, .width = cols, .height = rows, .colormap_entries = dt_count(&mask->palette)};
-  png.format = mask->colour ? PNG_FORMAT_RGB : png.colormap_entries > 0 ? PNG_FORMAT_RGB_COLORMAP : deep ? PNG_FORMAT_LINEAR_Y : PNG_FORMAT_GRAY;
+  png_image png = {.version = PNG_IMAGE_VERSION,
+                   .width = cols,
+                   .height = rows,
+                   .colormap_entries = dt_count(&mask->palette)};
+  png.format = mask->colour               ? PNG_FORMAT_RGB
+               : png.colormap_entries > 0 ? PNG_FORMAT_RGB_COLORMAP
+               : deep                     ? PNG_FORMAT_LINEAR_Y
+                                          : PNG_FORMAT_GRAY;
   uint8_t *samples, colours[PALETTE_SIZE][3];
   DT_ALLOC(context, samples, 3 * rows * cols);
   for (int64_t k = 0; k < dt_count(&mask->palette); k++) {

@@ -5,7 +5,9 @@
 
 enum { HEADER_SIZE = 128, TAG_SIZE = 8, MAX_VARIABLES = 1 << 16, GREATEST_RATIO = 8 * 1032 };
 
-static dt_status damaged(dt_context *context) { return DT_FAIL(context, DT_INVALID, "the file is damaged or cut off"); }
+static dt_status damaged(dt_context *context) {
+  return DT_FAIL(context, DT_INVALID, "the file is damaged or cut off");
+}
 
 /* libmatio takes a version 5 file that ends early for a whole one. */
 static bool is_cut_off(const char *path, int64_t size) {
@@ -14,7 +16,8 @@ static bool is_cut_off(const char *path, int64_t size) {
   if (!stream) return true;
   int64_t place = fread(bytes, HEADER_SIZE, 1, stream) == 1 ? HEADER_SIZE : INT64_MAX;
   const bool little = bytes[HEADER_SIZE - 2] == 'I';
-  while (place < size && fseek(stream, place, SEEK_SET) == 0 && fread(bytes, TAG_SIZE, 1, stream) == 1) {
+  while (place < size && fseek(stream, place, SEEK_SET) == 0 &&
+         fread(bytes, TAG_SIZE, 1, stream) == 1) {
     int64_t length = 0;
     for (int k = 0; k < 4; k++) length = length << 8 | bytes[little ? 7 - k : 4 + k];
     place += TAG_SIZE + length;
@@ -26,18 +29,30 @@ static bool is_cut_off(const char *path, int64_t size) {
 /* The kind and size of the stored numbers, as NumPy names them. */
 static dt_array stored_as(const matvar_t *variable, const void *data, int64_t rows, int64_t cols) {
   const enum matio_types type = variable->data_type;
-  const bool has_sign = type == MAT_T_INT8 || type == MAT_T_INT16 || type == MAT_T_INT32 || type == MAT_T_INT64;
+  const bool has_sign =
+      type == MAT_T_INT8 || type == MAT_T_INT16 || type == MAT_T_INT32 || type == MAT_T_INT64;
   const bool real = type == MAT_T_SINGLE || type == MAT_T_DOUBLE;
-  return (dt_array){.kind = real ? 'f' : has_sign ? 'i' : variable->isLogical ? 'b' : 'u', .item_size = (int64_t)Mat_SizeOf(type), .fortran_order = true, .dimensions = 2, .rows = rows, .cols = cols, .data = data};
+  return (dt_array){.kind = real                  ? 'f'
+                            : has_sign            ? 'i'
+                            : variable->isLogical ? 'b'
+                                                  : 'u',
+                    .item_size = (int64_t)Mat_SizeOf(type),
+                    .fortran_order = true,
+                    .dimensions = 2,
+                    .rows = rows,
+                    .cols = cols,
+                    .data = data};
 }
 
 static bool is_whole(const dt_array *array, size_t bytes) {
-  return array->item_size > 0 && (dt_array_bytes(array) == 0 || (array->data && (size_t)dt_array_bytes(array) <= bytes));
+  return array->item_size > 0 &&
+         (dt_array_bytes(array) == 0 || (array->data && (size_t)dt_array_bytes(array) <= bytes));
 }
 
 static dt_status read_dense(dt_context *context, const matvar_t *variable, dt_array *array) {
   char *copy;
-  *array = stored_as(variable, variable->data, (int64_t)variable->dims[0], (int64_t)variable->dims[1]);
+  *array =
+      stored_as(variable, variable->data, (int64_t)variable->dims[0], (int64_t)variable->dims[1]);
   if (!is_whole(array, variable->nbytes)) return damaged(context);
   DT_ALLOC(context, copy, dt_array_bytes(array));
   if (dt_array_bytes(array) > 0) memcpy(copy, variable->data, dt_array_bytes(array));
@@ -48,10 +63,12 @@ static dt_status read_dense(dt_context *context, const matvar_t *variable, dt_ar
 static dt_status read_sparse(dt_context *context, const matvar_t *variable, dt_member *member) {
   const mat_sparse_t *stored = variable->data;
   const dt_matrix shape = {DT_F64, (int64_t)variable->dims[0], (int64_t)variable->dims[1], NULL};
-  if (!stored || !stored->jc || stored->njc != shape.cols + 1 || stored->jc[0] != 0) return damaged(context);
+  if (!stored || !stored->jc || stored->njc != shape.cols + 1 || stored->jc[0] != 0)
+    return damaged(context);
   const int64_t count = stored->jc[shape.cols];
   const dt_array numbers = stored_as(variable, stored->data, count, 1);
-  if (count > stored->nir || count > stored->ndata || !is_whole(&numbers, SIZE_MAX)) return damaged(context);
+  if (count > stored->nir || count > stored->ndata || !is_whole(&numbers, SIZE_MAX))
+    return damaged(context);
   int32_t *rows, *cols;
   dt_matrix values;
   dt_sparse *sparse;
@@ -72,16 +89,20 @@ static dt_status read_sparse(dt_context *context, const matvar_t *variable, dt_m
   return dt_sparse_from_entries(context, &shape, rows, cols, &values, sparse);
 }
 
-static bool is_characters(const matvar_t *variable) { return variable && variable->class_type == MAT_C_CHAR && variable->rank == 2; }
+static bool is_characters(const matvar_t *variable) {
+  return variable && variable->class_type == MAT_C_CHAR && variable->rank == 2;
+}
 
 /* Copies one row of characters as code points, without MATLAB's padding. A row of UTF-8 has more
  * bytes than columns. */
 static void copy_row(const matvar_t *variable, int64_t row, int64_t room, uint32_t *text) {
-  const int64_t rows = (int64_t)variable->dims[0], size = dt_max(1, (int64_t)Mat_SizeOf(variable->data_type));
+  const int64_t rows = (int64_t)variable->dims[0],
+                size = dt_max(1, (int64_t)Mat_SizeOf(variable->data_type));
   const int64_t stored = variable->data ? (int64_t)variable->nbytes / size : 0;
   int64_t length = 0;
   for (int64_t k = row; rows > 0 && k < stored && length < room; k += rows) {
-    const uint32_t unit = size == 2 ? ((const uint16_t *)variable->data)[k] : ((const uint8_t *)variable->data)[k * size];
+    const uint32_t unit = size == 2 ? ((const uint16_t *)variable->data)[k]
+                                    : ((const uint8_t *)variable->data)[k * size];
     const bool encoded = variable->data_type == MAT_T_UTF8 && unit >= 0x80;
     if (encoded && unit < 0xC0 && length > 0) {
       text[length - 1] = text[length - 1] << 6 | (unit & 0x3F);
@@ -95,7 +116,8 @@ static void copy_row(const matvar_t *variable, int64_t row, int64_t room, uint32
 
 static dt_status read_text(dt_context *context, matvar_t *variable, dt_member *member) {
   const bool cells = variable->class_type == MAT_C_CELL;
-  const int64_t count = cells ? (int64_t)(variable->dims[0] * variable->dims[1]) : dt_max(1, (int64_t)variable->dims[0]);
+  const int64_t count = cells ? (int64_t)(variable->dims[0] * variable->dims[1])
+                              : dt_max(1, (int64_t)variable->dims[0]);
   int64_t room = cells ? 1 : (int64_t)variable->nbytes / count + 1;
   for (int k = 0; cells && k < dt_max(count, 1); k++) {
     const matvar_t *cell = k < count && variable->data ? Mat_VarGetCell(variable, k) : NULL;
@@ -107,41 +129,59 @@ static dt_status read_text(dt_context *context, matvar_t *variable, dt_member *m
   }
   uint32_t *text;
   DT_ALLOC(context, text, count * room);
-  for (int k = 0; k < count; k++) copy_row(cells ? Mat_VarGetCell(variable, k) : variable, cells ? 0 : k, room, text + k * room);
-  member->array = (dt_array){.kind = 'U', .item_size = 4 * room, .dimensions = cells || count > 1, .rows = 1, .cols = count, .data = text};
+  for (int k = 0; k < count; k++)
+    copy_row(cells ? Mat_VarGetCell(variable, k) : variable, cells ? 0 : k, room, text + k * room);
+  member->array = (dt_array){.kind = 'U',
+                             .item_size = 4 * room,
+                             .dimensions = cells || count > 1,
+                             .rows = 1,
+                             .cols = count,
+                             .data = text};
   return DT_OK;
 }
 
 static const char *problem_of(const matvar_t *variable) {
   if (variable->class_type == MAT_C_STRUCT) return "dictum cannot hold a struct";
-  if (variable->class_type == MAT_C_OBJECT || variable->class_type > MAT_C_UINT64) return "dictum cannot hold an object or a function";
+  if (variable->class_type == MAT_C_OBJECT || variable->class_type > MAT_C_UINT64)
+    return "dictum cannot hold an object or a function";
   if (variable->isComplex) return "dictum cannot hold complex numbers";
-  return variable->rank != 2 || !variable->dims ? "the array has more than two dimensions; reshape it" : NULL;
+  return variable->rank != 2 || !variable->dims
+             ? "the array has more than two dimensions; reshape it"
+             : NULL;
 }
 
-static dt_status read_variable(dt_context *context, mat_t *file, matvar_t *variable, int64_t file_size, dt_member *member) {
+static dt_status read_variable(dt_context *context, mat_t *file, matvar_t *variable,
+                               int64_t file_size, dt_member *member) {
   const char *given = variable->name ? variable->name : "";
   char *name;
   DT_ALLOC(context, name, (int64_t)strlen(given) + 1);
-  *member = (dt_member){.name = memcpy(name, given, strlen(given) + 1), .problem = problem_of(variable)};
+  *member =
+      (dt_member){.name = memcpy(name, given, strlen(given) + 1), .problem = problem_of(variable)};
   if (member->problem) return DT_OK;
   DT_TRY(dt_check_shape(context, (int64_t)variable->dims[0], (int64_t)variable->dims[1]));
-  const int64_t entries = (int64_t)((variable->class_type == MAT_C_SPARSE ? 1 : variable->dims[0]) * variable->dims[1]);
-  if (entries / GREATEST_RATIO > file_size) return DT_FAIL(context, DT_INVALID, "%s claims more than the file holds", name);
+  const int64_t entries =
+      (int64_t)((variable->class_type == MAT_C_SPARSE ? 1 : variable->dims[0]) * variable->dims[1]);
+  if (entries / GREATEST_RATIO > file_size)
+    return DT_FAIL(context, DT_INVALID, "%s claims more than the file holds", name);
   if (variable->class_type == MAT_C_EMPTY) {
     member->array = dt_array_of(&(dt_matrix){DT_F64, 0, 0, name}, 2);
     return DT_OK;
   }
   if (Mat_VarReadDataAll(file, variable) != 0) return damaged(context);
   if (variable->class_type == MAT_C_SPARSE) return read_sparse(context, variable, member);
-  if (variable->class_type == MAT_C_CELL || variable->class_type == MAT_C_CHAR) return read_text(context, variable, member);
+  if (variable->class_type == MAT_C_CELL || variable->class_type == MAT_C_CHAR)
+    return read_text(context, variable, member);
   return read_dense(context, variable, &member->array);
 }
 
-/* Reading a variable's data moves the file's position, so the headers have a handle of their own. */
-static dt_status read_variables(dt_context *context, mat_t *headers, mat_t *file, int64_t size, dt_member *members, int64_t *count) {
+/* Reading a variable's data moves the file's position, so the headers have a handle of their own.
+ */
+static dt_status read_variables(dt_context *context, mat_t *headers, mat_t *file, int64_t size,
+                                dt_member *members, int64_t *count) {
   for (matvar_t *variable; (variable = Mat_VarReadNextInfo(headers));) {
-    dt_status status = *count < MAX_VARIABLES ? dt_poll(context) : DT_FAIL(context, DT_INVALID, "the limit is %d variables", MAX_VARIABLES);
+    dt_status status = *count < MAX_VARIABLES ? dt_poll(context)
+                                              : DT_FAIL(context, DT_INVALID,
+                                                        "the limit is %d variables", MAX_VARIABLES);
     if (status == DT_OK) status = read_variable(context, file, variable, size, &members[*count]);
     Mat_VarFree(variable);
     DT_TRY(status);
@@ -156,9 +196,12 @@ dt_status dt_read_mat(dt_context *context, const char *path, dt_member **members
   DT_ALLOC(context, *members, MAX_VARIABLES);
   *count = 0;
   dt_quieten_matio();
-  mat_t *headers = Mat_Open(path, MAT_ACC_RDONLY), *file = headers ? Mat_Open(path, MAT_ACC_RDONLY) : NULL;
-  dt_status status = file ? DT_OK : DT_FAIL(context, DT_INVALID, "not a MAT file, or one that is cut off");
-  if (file && Mat_GetVersion(file) == MAT_FT_MAT5 && is_cut_off(path, size)) status = damaged(context);
+  mat_t *headers = Mat_Open(path, MAT_ACC_RDONLY),
+        *file = headers ? Mat_Open(path, MAT_ACC_RDONLY) : NULL;
+  dt_status status =
+      file ? DT_OK : DT_FAIL(context, DT_INVALID, "not a MAT file, or one that is cut off");
+  if (file && Mat_GetVersion(file) == MAT_FT_MAT5 && is_cut_off(path, size))
+    status = damaged(context);
   if (status == DT_OK) status = read_variables(context, headers, file, size, *members, count);
   if (file) Mat_Close(file);
   if (headers) Mat_Close(headers);

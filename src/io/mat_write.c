@@ -6,53 +6,75 @@
 
 static dt_status check_name(dt_context *context, const char *name) {
   bool fits = isalpha((unsigned char)name[0]) && strlen(name) < 64;
-  for (const char *next = name; *next; next++) fits &= isalnum((unsigned char)*next) || *next == '_';
+  for (const char *next = name; *next; next++)
+    fits &= isalnum((unsigned char)*next) || *next == '_';
   return fits ? DT_OK : DT_FAIL(context, DT_INVALID, "MATLAB cannot name a variable \"%s\"", name);
 }
 
-static dt_status as_stored_sparse(dt_context *context, const dt_sparse *given, mat_sparse_t *stored) {
+static dt_status as_stored_sparse(dt_context *context, const dt_sparse *given,
+                                  mat_sparse_t *stored) {
   dt_sparse wide;
   DT_TRY(dt_sparse_as_type(context, given, DT_F64, &wide));
   const int64_t count = dt_sparse_count(given);
-  if (count > INT32_MAX) return DT_FAIL(context, DT_INVALID, "a MAT file holds up to 2^31 non-zeros");
-  *stored = (mat_sparse_t){dt_max(count, 1), (mat_uint32_t *)wide.indices, count, NULL, wide.cols + 1, count, wide.values};
+  if (count > INT32_MAX)
+    return DT_FAIL(context, DT_INVALID, "a MAT file holds up to 2^31 non-zeros");
+  *stored = (mat_sparse_t){
+      dt_max(count, 1), (mat_uint32_t *)wide.indices, count, NULL, wide.cols + 1, count,
+      wide.values};
   DT_ALLOC(context, stored->jc, wide.cols + 1);
   for (int64_t j = 0; j <= wide.cols; j++) stored->jc[j] = (mat_uint32_t)wide.starts[j];
   return DT_OK;
 }
 
-static dt_status write_variable(dt_context *context, mat_t *file, const dt_member *member, int version) {
+static dt_status write_variable(dt_context *context, mat_t *file, const dt_member *member,
+                                int version) {
   const dt_array *array = &member->array;
   const bool text = array->kind == 'S', wide = array->item_size == 8, real = array->kind == 'f';
   size_t shape[] = {array->rows, array->cols};
-  enum matio_classes kind = real ? (wide ? MAT_C_DOUBLE : MAT_C_SINGLE) : wide ? MAT_C_INT64 : MAT_C_INT32;
-  enum matio_types type = real ? (wide ? MAT_T_DOUBLE : MAT_T_SINGLE) : wide ? MAT_T_INT64 : MAT_T_INT32;
+  enum matio_classes kind = real   ? (wide ? MAT_C_DOUBLE : MAT_C_SINGLE)
+                            : wide ? MAT_C_INT64
+                                   : MAT_C_INT32;
+  enum matio_types type = real   ? (wide ? MAT_T_DOUBLE : MAT_T_SINGLE)
+                          : wide ? MAT_T_INT64
+                                 : MAT_T_INT32;
   void *data = (void *)array->data;
   mat_sparse_t stored;
   DT_TRY(check_name(context, member->name));
   if (member->sparse) {
     DT_TRY(as_stored_sparse(context, member->sparse, &stored));
-    shape[0] = member->sparse->rows, shape[1] = member->sparse->cols, kind = MAT_C_SPARSE, type = MAT_T_DOUBLE, data = &stored;
+    shape[0] = member->sparse->rows, shape[1] = member->sparse->cols, kind = MAT_C_SPARSE,
+    type = MAT_T_DOUBLE, data = &stored;
   } else if (text) {
     const char *characters = array->data;
-    if (array->dimensions > 0) return DT_FAIL(context, DT_INVALID, "%s: only an .npz takes a list of text", member->name);
+    if (array->dimensions > 0)
+      return DT_FAIL(context, DT_INVALID, "%s: only an .npz takes a list of text", member->name);
     shape[1] = 0, kind = MAT_C_CHAR, type = version == 4 ? MAT_T_UINT8 : MAT_T_UTF8;
     for (; *characters; characters++) shape[1] += version == 4 || (*characters & 0xC0) != 0x80;
   }
-  if (version != 73 && dt_array_bytes(array) > INT32_MAX) return DT_FAIL(context, DT_INVALID, "%s is over 2 GB, which needs version 7.3", member->name);
-  matvar_t *variable = Mat_VarCreate(member->name, kind, type, 2, shape, data, MAT_F_DONT_COPY_DATA);
-  const bool written = variable && Mat_VarWrite(file, variable, version == 7 ? MAT_COMPRESSION_ZLIB : MAT_COMPRESSION_NONE) == 0;
+  if (version != 73 && dt_array_bytes(array) > INT32_MAX)
+    return DT_FAIL(context, DT_INVALID, "%s is over 2 GB, which needs version 7.3", member->name);
+  matvar_t *variable =
+      Mat_VarCreate(member->name, kind, type, 2, shape, data, MAT_F_DONT_COPY_DATA);
+  const bool written =
+      variable &&
+      Mat_VarWrite(file, variable, version == 7 ? MAT_COMPRESSION_ZLIB : MAT_COMPRESSION_NONE) == 0;
   Mat_VarFree(variable);
-  return written ? dt_poll(context) : DT_FAIL(context, DT_IO_ERROR, "cannot write %s", member->name);
+  return written ? dt_poll(context)
+                 : DT_FAIL(context, DT_IO_ERROR, "cannot write %s", member->name);
 }
 
 /* libmatio does not look at what fwrite returns, so the draft is read back. */
-static dt_status write_file(dt_context *context, const char *path, const dt_member *members, int64_t count, int version) {
+static dt_status write_file(dt_context *context, const char *path, const dt_member *members,
+                            int64_t count, int version) {
   dt_quieten_matio();
-  mat_t *file = Mat_CreateVer(path, "MATLAB MAT-file, written by dictum", version == 4 ? MAT_FT_MAT4 : version == 73 ? MAT_FT_MAT73 : MAT_FT_MAT5);
+  mat_t *file = Mat_CreateVer(path, "MATLAB MAT-file, written by dictum",
+                              version == 4    ? MAT_FT_MAT4
+                              : version == 73 ? MAT_FT_MAT73
+                                              : MAT_FT_MAT5);
   if (!file) return dt_system_error(context);
   dt_status status = DT_OK;
-  for (int64_t k = 0; k < count && status == DT_OK; k++) status = write_variable(context, file, &members[k], version);
+  for (int64_t k = 0; k < count && status == DT_OK; k++)
+    status = write_variable(context, file, &members[k], version);
   const bool closed = Mat_Close(file) == 0;
   DT_TRY(status);
   dt_member *read;
@@ -62,7 +84,8 @@ static dt_status write_file(dt_context *context, const char *path, const dt_memb
   return DT_FAIL(context, DT_IO_ERROR, "the file was not written whole; the disk may be full");
 }
 
-dt_status dt_write_mat(dt_context *context, const char *path, const dt_member *members, int64_t count, int version) {
+dt_status dt_write_mat(dt_context *context, const char *path, const dt_member *members,
+                       int64_t count, int version) {
   dt_draft draft;
   DT_TRY(dt_draft_open(context, path, &draft));
   return dt_draft_close(context, &draft, write_file(context, draft.path, members, count, version));

@@ -83,10 +83,13 @@ dt_status dt_parse_npy(dt_context *context, const dt_buffer *content, dt_array *
   DT_TRY(parse_shape(context, find_value(header, "shape"), array));
   array->fortran_order = find_value(header, "fortran_order")[0] == 'T';
   array->data = bytes + start + length;
-  if (dt_array_is_text(array) && (dt_min(array->rows, array->cols) > 1 || (array->item_size == 0 && array->rows * array->cols > 1))) {
+  if (dt_array_is_text(array) && (dt_min(array->rows, array->cols) > 1 ||
+                                  (array->item_size == 0 && array->rows * array->cols > 1))) {
     return DT_FAIL(context, DT_INVALID, "dictum cannot hold a matrix of strings");
   }
-  if (array->rows * array->cols <= (content->size - start - length) / dt_max(array->item_size, 1) || array->item_size == 0) return DT_OK;
+  if (array->rows * array->cols <= (content->size - start - length) / dt_max(array->item_size, 1) ||
+      array->item_size == 0)
+    return DT_OK;
   return DT_FAIL(context, DT_INVALID, "the file is cut off: it is too short for " DT_SHAPE,
                  DT_SHAPE_OF(array));
 }
@@ -148,7 +151,9 @@ dt_status dt_array_to_matrix(dt_context *context, const dt_array *array, const d
 
 uint32_t dt_array_character(const dt_array *array, int64_t item, int64_t k) {
   const int64_t size = array->kind == 'U' ? 4 : 1;
-  return k * size < array->item_size ? (uint32_t)read_word(array, item * array->item_size / size + k, size) : 0;
+  return k * size < array->item_size
+             ? (uint32_t)read_word(array, item * array->item_size / size + k, size)
+             : 0;
 }
 
 void dt_format_npy_header(const dt_array *array, char header[DT_NPY_HEADER_SIZE]) {

@@ -28,7 +28,8 @@ static void append(void *stream, void *bytes, int size) { fwrite(bytes, 1, size,
 dt_status dt_write_photo(dt_context *context, const char *path, const dt_image *image, bool jpeg) {
   enum { JPEG_QUALITY = 95, JPEG_MAX_SIDE = 65535 };
   const int rows = (int)image->rows, cols = (int)image->cols, channels = (int)image->channels;
-  if (channels != 1 && channels != 3) return DT_FAIL(context, DT_INVALID, "only a TIFF holds %d channels", channels);
+  if (channels != 1 && channels != 3)
+    return DT_FAIL(context, DT_INVALID, "only a TIFF holds %d channels", channels);
   if (jpeg && dt_max(rows, cols) > JPEG_MAX_SIDE) {
     return DT_FAIL(context, DT_INVALID, "a JPEG's side is at most %d pixels", JPEG_MAX_SIDE);
   }

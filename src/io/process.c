@@ -31,25 +31,34 @@ static dt_status wait_for(dt_context *context, pid_t child, int *status) {
 }
 
 /* The streams are files, so that no pipe can fill and stall either side. */
-static dt_status run_with(dt_context *context, const char *const *arguments, const dt_buffer *input, FILE *const *streams, dt_outcome *outcome) {
-  if (fwrite(input->bytes, 1, input->size, streams[0]) != (size_t)input->size || fseek(streams[0], 0, SEEK_SET) != 0) return dt_system_error(context);
+static dt_status run_with(dt_context *context, const char *const *arguments, const dt_buffer *input,
+                          FILE *const *streams, dt_outcome *outcome) {
+  if (fwrite(input->bytes, 1, input->size, streams[0]) != (size_t)input->size ||
+      fseek(streams[0], 0, SEEK_SET) != 0)
+    return dt_system_error(context);
   posix_spawn_file_actions_t actions;
   pid_t child;
   posix_spawn_file_actions_init(&actions);
-  for (int k = 0; k < STREAMS; k++) posix_spawn_file_actions_adddup2(&actions, fileno(streams[k]), k);
+  for (int k = 0; k < STREAMS; k++)
+    posix_spawn_file_actions_adddup2(&actions, fileno(streams[k]), k);
   errno = posix_spawnp(&child, arguments[0], &actions, NULL, (char *const *)arguments, environ);
   const int refusal = errno;
   posix_spawn_file_actions_destroy(&actions);
-  if (refusal == ENOENT) return DT_FAIL(context, DT_IO_ERROR, "this needs the program %s, which is not installed", arguments[0]);
+  if (refusal == ENOENT)
+    return DT_FAIL(context, DT_IO_ERROR, "this needs the program %s, which is not installed",
+                   arguments[0]);
   if (refusal != 0) return dt_system_error(context);
   DT_TRY(wait_for(context, child, &outcome->status));
   DT_TRY(read_back(context, streams[1], &outcome->output));
   return read_back(context, streams[2], &outcome->errors);
 }
 
-dt_status dt_run_program(dt_context *context, const char *const *arguments, const dt_buffer *input, dt_outcome *outcome) {
+dt_status dt_run_program(dt_context *context, const char *const *arguments, const dt_buffer *input,
+                         dt_outcome *outcome) {
   FILE *streams[STREAMS] = {tmpfile(), tmpfile(), tmpfile()};
-  const dt_status status = streams[0] && streams[1] && streams[2] ? run_with(context, arguments, input, streams, outcome) : dt_system_error(context);
+  const dt_status status = streams[0] && streams[1] && streams[2]
+                               ? run_with(context, arguments, input, streams, outcome)
+                               : dt_system_error(context);
   for (int k = 0; k < STREAMS; k++) {
     if (streams[k]) fclose(streams[k]);
   }

@@ -17,13 +17,16 @@ dt_status dt_tiff_shape(dt_context *context, const char *path, dt_image *shape);
 dt_status dt_read_tiff(dt_context *context, const char *path, dt_image *image, int64_t *gaps);
 
 /* The samples of a mask, which must be whole numbers from 0 to 65535, in working memory. */
-dt_status dt_read_tiff_raster(dt_context *context, const char *path, dt_raster *raster, dt_matrix *palette);
+dt_status dt_read_tiff_raster(dt_context *context, const char *path, dt_raster *raster,
+                              dt_matrix *palette);
 
 /* Both writers copy the GeoTIFF tags of the file `like`, unless that is NULL or no TIFF. */
 
 /* Float samples: RGB if `colour`, and otherwise a page for each channel. */
-dt_status dt_write_tiff(dt_context *context, const char *path, const dt_image *image, bool colour, const char *like);
+dt_status dt_write_tiff(dt_context *context, const char *path, const dt_image *image, bool colour,
+                        const char *like);
 
-dt_status dt_write_tiff_mask(dt_context *context, const char *path, const dt_mask *mask, const char *like);
+dt_status dt_write_tiff_mask(dt_context *context, const char *path, const dt_mask *mask,
+                             const char *like);
 
 #endif

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-static int on_problem(TIFF *file, void *context, const char *module, const char *format, va_list arguments) {
+static int on_problem(TIFF *file, void *context, const char *module, const char *format,
+                      va_list arguments) {
   (void)file;
   (void)module;
   if (context) vsnprintf(((dt_context *)context)->message, DT_MESSAGE_SIZE, format, arguments);
@@ -26,5 +27,6 @@ bool dt_is_tiff(const char *path) {
   if (!stream) return false;
   const bool whole = fread(start, sizeof start, 1, stream) == 1;
   fclose(stream);
-  return whole && (!memcmp(start, "II*", 4) || !memcmp(start, "II+", 4) || !memcmp(start, "MM\0*", 4) || !memcmp(start, "MM\0+", 4));
+  return whole && (!memcmp(start, "II*", 4) || !memcmp(start, "II+", 4) ||
+                   !memcmp(start, "MM\0*", 4) || !memcmp(start, "MM\0+", 4));
 }

@@ -1,12 +1,17 @@
 #include "io/tiff_open.h"
 
 static const TIFFFieldInfo geotiff_fields[] = {
-    {33550, TIFF_VARIABLE2, TIFF_VARIABLE2, TIFF_DOUBLE, FIELD_CUSTOM, true, true, "ModelPixelScale"},
+    {33550, TIFF_VARIABLE2, TIFF_VARIABLE2, TIFF_DOUBLE, FIELD_CUSTOM, true, true,
+     "ModelPixelScale"},
     {33922, TIFF_VARIABLE2, TIFF_VARIABLE2, TIFF_DOUBLE, FIELD_CUSTOM, true, true, "ModelTiepoint"},
-    {34264, TIFF_VARIABLE2, TIFF_VARIABLE2, TIFF_DOUBLE, FIELD_CUSTOM, true, true, "ModelTransformation"},
-    {34735, TIFF_VARIABLE2, TIFF_VARIABLE2, TIFF_SHORT, FIELD_CUSTOM, true, true, "GeoKeyDirectory"},
-    {34736, TIFF_VARIABLE2, TIFF_VARIABLE2, TIFF_DOUBLE, FIELD_CUSTOM, true, true, "GeoDoubleParams"},
-    {34737, TIFF_VARIABLE2, TIFF_VARIABLE2, TIFF_ASCII, FIELD_CUSTOM, true, true, "GeoAsciiParams"}};
+    {34264, TIFF_VARIABLE2, TIFF_VARIABLE2, TIFF_DOUBLE, FIELD_CUSTOM, true, true,
+     "ModelTransformation"},
+    {34735, TIFF_VARIABLE2, TIFF_VARIABLE2, TIFF_SHORT, FIELD_CUSTOM, true, true,
+     "GeoKeyDirectory"},
+    {34736, TIFF_VARIABLE2, TIFF_VARIABLE2, TIFF_DOUBLE, FIELD_CUSTOM, true, true,
+     "GeoDoubleParams"},
+    {34737, TIFF_VARIABLE2, TIFF_VARIABLE2, TIFF_ASCII, FIELD_CUSTOM, true, true,
+     "GeoAsciiParams"}};
 
 enum { GEOTIFF_FIELDS = sizeof geotiff_fields / sizeof *geotiff_fields };
 
@@ -20,7 +25,9 @@ static void copy_geotiff(dt_context *context, const char *like, TIFF *target) {
     const TIFFField *field = TIFFFindField(source, tag, geotiff_fields[k].field_type);
     uint32_t count = 0;
     void *values = NULL;
-    if (field && TIFFFieldReadCount(field) == TIFF_VARIABLE2 && TIFFGetField(source, tag, &count, &values)) TIFFSetField(target, tag, count, values);
+    if (field && TIFFFieldReadCount(field) == TIFF_VARIABLE2 &&
+        TIFFGetField(source, tag, &count, &values))
+      TIFFSetField(target, tag, count, values);
   }
   TIFFClose(source);
 }
@@ -51,12 +58,14 @@ static void fill_line(const layout *form, int64_t page, int64_t row, void *line)
 static void set_palette(TIFF *file, const dt_matrix *palette) {
   uint16_t levels[3][256] = {{0}};
   for (int64_t k = 0; k < 3 * dt_count(palette); k++) {
-    levels[k % 3][k / 3] = (uint16_t)(257 * ((int32_t)dt_get(palette, k / 3) >> (16 - k % 3 * 8) & 255));
+    levels[k % 3][k / 3] =
+        (uint16_t)(257 * ((int32_t)dt_get(palette, k / 3) >> (16 - k % 3 * 8) & 255));
   }
   TIFFSetField(file, TIFFTAG_COLORMAP, levels[0], levels[1], levels[2]);
 }
 
-static dt_status write_pages(dt_context *context, TIFF *file, const layout *form, const char *like) {
+static dt_status write_pages(dt_context *context, TIFF *file, const layout *form,
+                             const char *like) {
   float *line;
   DT_ALLOC(context, line, form->cols * form->samples);
   for (int64_t page = 0; page < form->pages; page++) {
@@ -67,7 +76,8 @@ static dt_status write_pages(dt_context *context, TIFF *file, const layout *form
     TIFFSetField(file, TIFFTAG_SAMPLEFORMAT, form->format);
     TIFFSetField(file, TIFFTAG_PHOTOMETRIC, form->photometric);
     TIFFSetField(file, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
-    TIFFSetField(file, TIFFTAG_COMPRESSION, form->mask ? COMPRESSION_ADOBE_DEFLATE : COMPRESSION_NONE);
+    TIFFSetField(file, TIFFTAG_COMPRESSION,
+                 form->mask ? COMPRESSION_ADOBE_DEFLATE : COMPRESSION_NONE);
     TIFFSetField(file, TIFFTAG_ROWSPERSTRIP, (uint32_t)dt_max(1, 65536 / form->cols));
     if (form->photometric == PHOTOMETRIC_PALETTE) set_palette(file, &form->mask->palette);
     copy_geotiff(context, like, file);
@@ -81,8 +91,10 @@ static dt_status write_pages(dt_context *context, TIFF *file, const layout *form
   return DT_OK;
 }
 
-static dt_status write_file(dt_context *context, const char *path, const layout *form, const char *like) {
-  const bool big = form->rows * form->cols * form->pages * form->samples * form->bits / 8 > INT32_MAX;
+static dt_status write_file(dt_context *context, const char *path, const layout *form,
+                            const char *like) {
+  const bool big =
+      form->rows * form->cols * form->pages * form->samples * form->bits / 8 > INT32_MAX;
   dt_draft draft;
   DT_TRY(dt_draft_open(context, path, &draft));
   TIFF *file = dt_open_tiff(context, draft.path, big ? "w8" : "w");
@@ -91,15 +103,31 @@ static dt_status write_file(dt_context *context, const char *path, const layout 
   return dt_draft_close(context, &draft, status);
 }
 
-dt_status dt_write_tiff(dt_context *context, const char *path, const dt_image *image, bool colour, const char *like) {
-  const layout form = {image->rows, image->cols, colour ? 1 : image->channels, colour ? 3 : 1, 32, SAMPLEFORMAT_IEEEFP, colour ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK, .image = image};
+dt_status dt_write_tiff(dt_context *context, const char *path, const dt_image *image, bool colour,
+                        const char *like) {
+  const layout form = {image->rows,
+                       image->cols,
+                       colour ? 1 : image->channels,
+                       colour ? 3 : 1,
+                       32,
+                       SAMPLEFORMAT_IEEEFP,
+                       colour ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK,
+                       .image = image};
   return write_file(context, path, &form, like);
 }
 
-dt_status dt_write_tiff_mask(dt_context *context, const char *path, const dt_mask *mask, const char *like) {
+dt_status dt_write_tiff_mask(dt_context *context, const char *path, const dt_mask *mask,
+                             const char *like) {
   bool deep;
   DT_TRY(dt_check_mask(context, mask, &deep));
   const int grey = dt_count(&mask->palette) > 0 ? PHOTOMETRIC_PALETTE : PHOTOMETRIC_MINISBLACK;
-  const layout form = {mask->ids.rows, mask->ids.cols, 1, mask->colour ? 3 : 1, deep ? 16 : 8, SAMPLEFORMAT_UINT, mask->colour ? PHOTOMETRIC_RGB : grey, .mask = mask};
+  const layout form = {mask->ids.rows,
+                       mask->ids.cols,
+                       1,
+                       mask->colour ? 3 : 1,
+                       deep ? 16 : 8,
+                       SAMPLEFORMAT_UINT,
+                       mask->colour ? PHOTOMETRIC_RGB : grey,
+                       .mask = mask};
   return write_file(context, path, &form, like);
 }

@@ -125,5 +125,6 @@ dt_status dt_mod_update(dt_context *context, const dt_fit *fit, const dt_mod_opt
   if (options->replace) DT_TRY(dt_replace_dead_atoms(context, &next, &need, &report->replaced));
   if (!options->ball) return DT_OK;
   for (int64_t k = 0; k < result->cols; k++) norms[k] = norms[k] > 0 ? fmin(norms[k], 1) : 1;
-  return dt_combine(context, DT_MULTIPLY, result, &(dt_matrix){DT_F64, 1, result->cols, norms}, result);
+  return dt_combine(context, DT_MULTIPLY, result, &(dt_matrix){DT_F64, 1, result->cols, norms},
+                    result);
 }

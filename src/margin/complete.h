@@ -26,6 +26,9 @@ typedef struct dt_completion_report {
 
 /* `codes` is dense, of the dictionary's type, and holds the start. `costs` receives each node's
  * |x - D h|^2 / 2 + lambda |h|_1. */
-dt_status dt_complete_codes(dt_context *context, const dt_dictionary *dictionary, const dt_matrix *signals, const dt_completion *problem, const dt_matrix *codes, const dt_matrix *costs, dt_completion_report *report);
+dt_status dt_complete_codes(dt_context *context, const dt_dictionary *dictionary,
+                            const dt_matrix *signals, const dt_completion *problem,
+                            const dt_matrix *codes, const dt_matrix *costs,
+                            dt_completion_report *report);
 
 #endif

@@ -16,7 +16,9 @@ typedef struct dt_violations {
 
 /* Checks the shapes against `w`, and that all is finite. `losses` has one entry, or one for each
  * example. */
-dt_status dt_violations_new(dt_context *context, const dt_matrix *w, const dt_matrix *truth, const dt_matrix *violator, const dt_matrix *losses, double cost, dt_violations *result);
+dt_status dt_violations_new(dt_context *context, const dt_matrix *w, const dt_matrix *truth,
+                            const dt_matrix *violator, const dt_matrix *losses, double cost,
+                            dt_violations *result);
 
 typedef struct dt_ssvm_report {
   double objective; /* before the step */
@@ -25,11 +27,13 @@ typedef struct dt_ssvm_report {
 } dt_ssvm_report;
 
 /* w -= rate (w + C times the sum of the d with loss + w'd > 0), in place. */
-dt_status dt_ssvm_subgradient(dt_context *context, const dt_violations *given, double rate, const dt_matrix *w, dt_ssvm_report *report);
+dt_status dt_ssvm_subgradient(dt_context *context, const dt_violations *given, double rate,
+                              const dt_matrix *w, dt_ssvm_report *report);
 
 /* Block-coordinate Frank-Wolfe (Lacoste-Julien and others 2013), one example after another, in
  * place. Column k of `blocks` is example k's share of w, with its share of the dual's linear term
  * below. The gap is that of these examples before the step. */
-dt_status dt_ssvm_frank_wolfe(dt_context *context, const dt_violations *given, const dt_matrix *w, const dt_matrix *blocks, dt_ssvm_report *report);
+dt_status dt_ssvm_frank_wolfe(dt_context *context, const dt_violations *given, const dt_matrix *w,
+                              const dt_matrix *blocks, dt_ssvm_report *report);
 
 #endif

@@ -24,14 +24,16 @@ static int run_liblinear(const dt_job *job) {
   for (int64_t k = 0; k < weights->cols; k++) {
     const double scale = k + 1 < weights->cols ? 1 : task->problem.bias;
     for (int c = 0; c < model->nr_class; c++) {
-      dt_put(weights, model->label[c] - 1 + k * weights->rows, scale * (shared ? (1 - 2 * c) * model->w[k] : model->w[c + k * model->nr_class]));
+      dt_put(weights, model->label[c] - 1 + k * weights->rows,
+             scale * (shared ? (1 - 2 * c) * model->w[k] : model->w[c + k * model->nr_class]));
     }
   }
   free_and_destroy_model(&model);
   return 0;
 }
 
-static dt_status pose(dt_context *context, const dt_sparse *signals, const int32_t *labels, double bias, struct problem *problem) {
+static dt_status pose(dt_context *context, const dt_sparse *signals, const int32_t *labels,
+                      double bias, struct problem *problem) {
   const dt_matrix values = dt_sparse_values(signals);
   struct feature_node *next;
   *problem = (struct problem){(int)signals->cols, (int)signals->rows + 1, .bias = bias};
@@ -42,7 +44,8 @@ static dt_status pose(dt_context *context, const dt_sparse *signals, const int32
   for (int64_t j = 0; j < signals->cols; j++) {
     problem->y[j] = labels[j];
     problem->x[j] = next;
-    for (int64_t e = signals->starts[j]; e < signals->starts[j + 1]; e++) *next++ = (struct feature_node){signals->indices[e] + 1, dt_get(&values, e)};
+    for (int64_t e = signals->starts[j]; e < signals->starts[j + 1]; e++)
+      *next++ = (struct feature_node){signals->indices[e] + 1, dt_get(&values, e)};
     *next++ = (struct feature_node){problem->n, bias};
     *next++ = (struct feature_node){-1, 0};
   }
@@ -50,7 +53,8 @@ static dt_status pose(dt_context *context, const dt_sparse *signals, const int32
 }
 
 /* LIBLINEAR complains on stderr of a weight for a class that it has not met. */
-static dt_status weigh_classes(dt_context *context, const training *task, const dt_matrix *given, int64_t classes, struct parameter *parameter) {
+static dt_status weigh_classes(dt_context *context, const training *task, const dt_matrix *given,
+                               int64_t classes, struct parameter *parameter) {
   dt_matrix met;
   DT_TRY(dt_matrix_zeros(context, DT_I32, 1, classes, &met));
   DT_ALLOC(context, parameter->weight_label, classes);
@@ -60,16 +64,24 @@ static dt_status weigh_classes(dt_context *context, const training *task, const 
     if (dt_get(&met, c) == 0) continue;
     parameter->weight_label[parameter->nr_weight] = c + 1;
     parameter->weight[parameter->nr_weight++] = given ? dt_get(given, c) : 1;
-    if (!(parameter->weight[parameter->nr_weight - 1] > 0)) return DT_FAIL(context, DT_INVALID, "the weight of class %d must be above 0", c + 1);
+    if (!(parameter->weight[parameter->nr_weight - 1] > 0))
+      return DT_FAIL(context, DT_INVALID, "the weight of class %d must be above 0", c + 1);
   }
-  return parameter->nr_weight >= 2 ? DT_OK : DT_FAIL(context, DT_INVALID, "the labels must hold at least two classes");
+  return parameter->nr_weight >= 2
+             ? DT_OK
+             : DT_FAIL(context, DT_INVALID, "the labels must hold at least two classes");
 }
 
-dt_status dt_train_svm(dt_context *context, const dt_sparse *signals, const int32_t *labels, const dt_svm_options *options, const dt_matrix *weights) {
-  if (dt_count(weights) > INT32_MAX) return DT_FAIL(context, DT_INVALID, "classes times features must be below 2^31");
+dt_status dt_train_svm(dt_context *context, const dt_sparse *signals, const int32_t *labels,
+                       const dt_svm_options *options, const dt_matrix *weights) {
+  if (dt_count(weights) > INT32_MAX)
+    return DT_FAIL(context, DT_INVALID, "classes times features must be below 2^31");
   const bool tall = signals->cols > 4 * signals->rows;
-  const int solvers[] = {tall ? L2R_L2LOSS_SVC : L2R_L2LOSS_SVC_DUAL, L2R_L1LOSS_SVC_DUAL, MCSVM_CS};
-  training task = {.job = {run_liblinear, {*weights}, 1000.0 * (double)dt_sparse_count(signals) * (double)weights->rows},
+  const int solvers[] = {tall ? L2R_L2LOSS_SVC : L2R_L2LOSS_SVC_DUAL, L2R_L1LOSS_SVC_DUAL,
+                         MCSVM_CS};
+  training task = {.job = {run_liblinear,
+                           {*weights},
+                           1000.0 * (double)dt_sparse_count(signals) * (double)weights->rows},
                    .parameter = {solvers[options->loss], options->tolerance, .C = options->cost}};
   /* The primal solver's tolerance is relative, and needs to be finer. */
   if (task.parameter.solver_type == L2R_L2LOSS_SVC) task.parameter.eps /= 100;

@@ -17,6 +17,7 @@ typedef struct dt_svm_options {
 /* `weights` (f64) has a row for each class, and a column for each feature and then the bias.
  * `labels` are from 1, and hold at least two classes. A class that they lack gets zeros. LIBLINEAR
  * draws from the C library's `rand`, which this seeds. */
-dt_status dt_train_svm(dt_context *context, const dt_sparse *signals, const int32_t *labels, const dt_svm_options *options, const dt_matrix *weights);
+dt_status dt_train_svm(dt_context *context, const dt_sparse *signals, const int32_t *labels,
+                       const dt_svm_options *options, const dt_matrix *weights);
 
 #endif

@@ -37,7 +37,8 @@ static int ask_completer(lua_State *lua) {
 /* The list of completions is on top of the stack. */
 static char *next_completion(const char *word, int taken) {
   (void)word;
-  char *copy = lua_rawgeti(reader, -1, taken + 1) == LUA_TSTRING ? strdup(lua_tostring(reader, -1)) : NULL;
+  char *copy =
+      lua_rawgeti(reader, -1, taken + 1) == LUA_TSTRING ? strdup(lua_tostring(reader, -1)) : NULL;
   lua_pop(reader, 1);
   return copy;
 }
@@ -49,7 +50,8 @@ static char **complete(const char *word, int start, int end) {
   lua_pushcfunction(reader, ask_completer);
   lua_pushvalue(reader, 2);
   lua_pushlightuserdata(reader, (void *)word);
-  char **matches = lua_pcall(reader, 2, 1, 0) == LUA_OK ? rl_completion_matches(word, next_completion) : NULL;
+  char **matches =
+      lua_pcall(reader, 2, 1, 0) == LUA_OK ? rl_completion_matches(word, next_completion) : NULL;
   lua_pop(reader, 1);
   return matches;
 }

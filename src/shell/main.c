@@ -15,7 +15,8 @@ static int open_terminal(lua_State *lua) {
   static const luaL_Reg functions[] = {
       {"protect", dt_shell_protect},           {"watch", dt_shell_watch},
       {"read_line", dt_shell_read_line},       {"remember", dt_shell_remember},
-      {"load_history", dt_shell_load_history}, {"draw", dt_shell_draw}, {"has_pixels", dt_shell_has_pixels}, {NULL, NULL}};
+      {"load_history", dt_shell_load_history}, {"draw", dt_shell_draw},
+      {"has_pixels", dt_shell_has_pixels},     {NULL, NULL}};
   luaL_newlib(lua, functions);
   return 1;
 }

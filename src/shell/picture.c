@@ -9,18 +9,27 @@ extern char **environ;
 
 enum { MOST_CELLS = 1000 };
 
-static ChafaTermInfo *detect(void) { return chafa_term_db_detect(chafa_term_db_get_default(), environ); }
+static ChafaTermInfo *detect(void) {
+  return chafa_term_db_detect(chafa_term_db_get_default(), environ);
+}
 
 static ChafaPixelMode pixel_mode(const ChafaTermInfo *terminal) {
-  if (chafa_term_info_have_seq(terminal, CHAFA_TERM_SEQ_BEGIN_ITERM2_IMAGE)) return CHAFA_PIXEL_MODE_ITERM2;
-  if (chafa_term_info_have_seq(terminal, CHAFA_TERM_SEQ_BEGIN_KITTY_IMMEDIATE_IMAGE_V1)) return CHAFA_PIXEL_MODE_KITTY;
-  return chafa_term_info_have_seq(terminal, CHAFA_TERM_SEQ_BEGIN_SIXELS) ? CHAFA_PIXEL_MODE_SIXELS : CHAFA_PIXEL_MODE_SYMBOLS;
+  if (chafa_term_info_have_seq(terminal, CHAFA_TERM_SEQ_BEGIN_ITERM2_IMAGE))
+    return CHAFA_PIXEL_MODE_ITERM2;
+  if (chafa_term_info_have_seq(terminal, CHAFA_TERM_SEQ_BEGIN_KITTY_IMMEDIATE_IMAGE_V1))
+    return CHAFA_PIXEL_MODE_KITTY;
+  return chafa_term_info_have_seq(terminal, CHAFA_TERM_SEQ_BEGIN_SIXELS) ? CHAFA_PIXEL_MODE_SIXELS
+                                                                         : CHAFA_PIXEL_MODE_SYMBOLS;
 }
 
 static ChafaCanvasMode colour_mode(const ChafaTermInfo *terminal) {
-  if (chafa_term_info_have_seq(terminal, CHAFA_TERM_SEQ_SET_COLOR_FGBG_DIRECT)) return CHAFA_CANVAS_MODE_TRUECOLOR;
-  if (chafa_term_info_have_seq(terminal, CHAFA_TERM_SEQ_SET_COLOR_FGBG_256)) return CHAFA_CANVAS_MODE_INDEXED_240;
-  return chafa_term_info_have_seq(terminal, CHAFA_TERM_SEQ_SET_COLOR_FGBG_16) ? CHAFA_CANVAS_MODE_INDEXED_16 : CHAFA_CANVAS_MODE_FGBG;
+  if (chafa_term_info_have_seq(terminal, CHAFA_TERM_SEQ_SET_COLOR_FGBG_DIRECT))
+    return CHAFA_CANVAS_MODE_TRUECOLOR;
+  if (chafa_term_info_have_seq(terminal, CHAFA_TERM_SEQ_SET_COLOR_FGBG_256))
+    return CHAFA_CANVAS_MODE_INDEXED_240;
+  return chafa_term_info_have_seq(terminal, CHAFA_TERM_SEQ_SET_COLOR_FGBG_16)
+             ? CHAFA_CANVAS_MODE_INDEXED_16
+             : CHAFA_CANVAS_MODE_FGBG;
 }
 
 int dt_shell_has_pixels(lua_State *lua) {
@@ -31,12 +40,14 @@ int dt_shell_has_pixels(lua_State *lua) {
   return 1;
 }
 
-static GString *render(const guint8 *pixels, int width, int height, int columns, int rows, bool colour) {
+static GString *render(const guint8 *pixels, int width, int height, int columns, int rows,
+                       bool colour) {
   ChafaTermInfo *terminal = colour ? detect() : chafa_term_info_new();
   ChafaCanvasConfig *config = chafa_canvas_config_new();
   ChafaSymbolMap *symbols = chafa_symbol_map_new();
   const bool plain = colour_mode(terminal) == CHAFA_CANVAS_MODE_FGBG;
-  chafa_symbol_map_add_by_tags(symbols, CHAFA_SYMBOL_TAG_SPACE | CHAFA_SYMBOL_TAG_BLOCK | (plain ? CHAFA_SYMBOL_TAG_STIPPLE : 0));
+  chafa_symbol_map_add_by_tags(symbols, CHAFA_SYMBOL_TAG_SPACE | CHAFA_SYMBOL_TAG_BLOCK |
+                                            (plain ? CHAFA_SYMBOL_TAG_STIPPLE : 0));
   chafa_calc_canvas_geometry(width, height, &columns, &rows, 0.5F, TRUE, FALSE);
   chafa_canvas_config_set_geometry(config, MAX(columns, 1), MAX(rows, 1));
   chafa_canvas_config_set_cell_geometry(config, 10, 20);
@@ -56,12 +67,15 @@ static GString *render(const guint8 *pixels, int width, int height, int columns,
 
 int dt_shell_draw(lua_State *lua) {
   const dt_image *image = luaL_checkudata(lua, 1, "Image");
-  const int columns = (int)dt_clamp(luaL_checkinteger(lua, 2), 1, MOST_CELLS), rows = (int)dt_clamp(luaL_checkinteger(lua, 3), 1, MOST_CELLS);
+  const int columns = (int)dt_clamp(luaL_checkinteger(lua, 2), 1, MOST_CELLS),
+            rows = (int)dt_clamp(luaL_checkinteger(lua, 3), 1, MOST_CELLS);
   const bool colour = lua_toboolean(lua, 4);
   guint8 *pixels = lua_newuserdatauv(lua, 3 * image->rows * image->cols, 0);
   for (int64_t k = 0; k < 3 * image->rows * image->cols; k++) {
     const dt_matrix plane = dt_channel(image, image->channels == 3 ? k % 3 : 0);
-    pixels[k] = (guint8)lrint(255 * fmin(1, fmax(0, dt_get(&plane, k / 3 / image->cols + k / 3 % image->cols * image->rows))));
+    pixels[k] = (guint8)lrint(
+        255 *
+        fmin(1, fmax(0, dt_get(&plane, k / 3 / image->cols + k / 3 % image->cols * image->rows))));
   }
   GString *text = render(pixels, (int)image->cols, (int)image->rows, columns, rows, colour);
   lua_pushlstring(lua, text->str, text->len);

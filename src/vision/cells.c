@@ -16,15 +16,20 @@ static int64_t border(int64_t point, int64_t count, int64_t first, int64_t step,
 
 static cell cell_of(const dt_grid *grid, int64_t point) {
   const int64_t i = point % grid->rows, j = point / grid->rows;
-  return (cell){border(i, grid->rows, grid->top, grid->step, grid->image_rows), border(i + 1, grid->rows, grid->top, grid->step, grid->image_rows),
-                border(j, grid->cols, grid->left, grid->step, grid->image_cols), border(j + 1, grid->cols, grid->left, grid->step, grid->image_cols)};
+  return (cell){border(i, grid->rows, grid->top, grid->step, grid->image_rows),
+                border(i + 1, grid->rows, grid->top, grid->step, grid->image_rows),
+                border(j, grid->cols, grid->left, grid->step, grid->image_cols),
+                border(j + 1, grid->cols, grid->left, grid->step, grid->image_cols)};
 }
 
-static float share_of_pixel(cell box) { return 1 / (float)((box.bottom - box.top) * (box.right - box.left)); }
+static float share_of_pixel(cell box) {
+  return 1 / (float)((box.bottom - box.top) * (box.right - box.left));
+}
 
 static int64_t pixel_tasks(const dt_image *image) { return image->rows * image->cols / 16384; }
 
-dt_status dt_cell_means(dt_context *context, const dt_image *image, const dt_grid *grid, const dt_matrix *means) {
+dt_status dt_cell_means(dt_context *context, const dt_image *image, const dt_grid *grid,
+                        const dt_matrix *means) {
   DT_PARALLEL_FOR_STATIC(context, pixel_tasks(image))
   for (int64_t point = 0; point < dt_grid_points(grid); point++) {
     const cell box = cell_of(grid, point);
@@ -47,7 +52,8 @@ typedef struct binning {
 } binning;
 
 /* Inlined for each number of channels, so that its loops unroll. */
-static inline __attribute__((always_inline)) void count_cell(const binning *axes, int channels, int64_t rows, cell box, float *histogram) {
+static inline __attribute__((always_inline)) void
+count_cell(const binning *axes, int channels, int64_t rows, cell box, float *histogram) {
   const float share = share_of_pixel(box);
   for (int64_t j = box.left; j < box.right; j++) {
     for (int64_t k = box.top + j * rows; k < box.bottom + j * rows; k++) {
@@ -73,11 +79,14 @@ static inline __attribute__((always_inline)) void count_cell(const binning *axes
   }
 }
 
-dt_status dt_cell_histograms(dt_context *context, const dt_image *image, const dt_grid *grid, const dt_bins *bins, const dt_matrix *histograms) {
+dt_status dt_cell_histograms(dt_context *context, const dt_image *image, const dt_grid *grid,
+                             const dt_bins *bins, const dt_matrix *histograms) {
   binning axes[DT_MAX_JOINT_CHANNELS] = {0};
   for (int c = 0, stride = 1; c < image->channels; stride *= (int)bins[c++].count) {
     const double last = (double)bins[c].count - 1;
-    axes[c] = (binning){dt_channel(image, c).data, (float)bins[c].low, (float)(last / (bins[c].high - bins[c].low)), nextafterf((float)last, 0), stride};
+    axes[c] =
+        (binning){dt_channel(image, c).data, (float)bins[c].low,
+                  (float)(last / (bins[c].high - bins[c].low)), nextafterf((float)last, 0), stride};
   }
   DT_PARALLEL_FOR_STATIC(context, pixel_tasks(image))
   for (int64_t point = 0; point < dt_grid_points(grid); point++) {
@@ -99,7 +108,8 @@ typedef struct nearby {
 } nearby;
 
 static nearby points_near(int64_t pixel, int64_t first, int64_t step, int64_t count) {
-  const double place = (double)dt_clamp(pixel - first, 0, (count - 1) * step) / (double)step, spread = 0.8;
+  const double place = (double)dt_clamp(pixel - first, 0, (count - 1) * step) / (double)step,
+               spread = 0.8;
   nearby found;
   for (int k = 0; k < SPAN; k++) {
     const int64_t point = (int64_t)place - 1 + k;
@@ -116,7 +126,8 @@ typedef struct upsampling {
   float sharpness;
 } upsampling;
 
-static void blend_pixel(const upsampling *job, int64_t pixel, const nearby *down, const nearby *across, float *restrict result) {
+static void blend_pixel(const upsampling *job, int64_t pixel, const nearby *down,
+                        const nearby *across, float *restrict result) {
   const int64_t channels = job->guide->channels, plane = job->guide->rows * job->guide->cols;
   float total = 0;
   memset(result, 0, job->depth * sizeof *result);
@@ -129,25 +140,30 @@ static void blend_pixel(const upsampling *job, int64_t pixel, const nearby *down
     }
     const float unlike = 1 + (distance * job->sharpness < 1e9F ? distance * job->sharpness : 1e9F);
     const float weight = down->weights[k % SPAN] * across->weights[k / SPAN] / (unlike * unlike);
-    for (int64_t c = 0; c < job->depth; c++) result[c] += weight * job->values[c + point * job->depth];
+    for (int64_t c = 0; c < job->depth; c++)
+      result[c] += weight * job->values[c + point * job->depth];
     total += weight;
   }
   for (int64_t c = 0; c < job->depth; c++) result[c] /= total;
 }
 
-dt_status dt_interpolate_guided(dt_context *context, const dt_grid *grid, const dt_matrix *values, const dt_image *guide, double contrast, const dt_matrix *result) {
+dt_status dt_interpolate_guided(dt_context *context, const dt_grid *grid, const dt_matrix *values,
+                                const dt_image *guide, double contrast, const dt_matrix *result) {
   dt_matrix means;
   nearby *down;
   DT_TRY(dt_matrix_new(context, DT_F32, guide->channels, dt_grid_points(grid), &means));
   DT_TRY(dt_cell_means(context, guide, grid, &means));
   DT_ALLOC(context, down, guide->rows);
-  for (int64_t i = 0; i < guide->rows; i++) down[i] = points_near(i, grid->top, grid->step, grid->rows);
-  const upsampling job = {guide, means.data, values->data, values->rows, grid->rows, (float)(1 / (contrast * contrast))};
+  for (int64_t i = 0; i < guide->rows; i++)
+    down[i] = points_near(i, grid->top, grid->step, grid->rows);
+  const upsampling job = {guide,        means.data, values->data,
+                          values->rows, grid->rows, (float)(1 / (contrast * contrast))};
   DT_PARALLEL_FOR_STATIC(context, pixel_tasks(guide))
   for (int64_t j = 0; j < guide->cols; j++) {
     const nearby across = points_near(j, grid->left, grid->step, grid->cols);
     for (int64_t i = 0; i < guide->rows && !dt_cancelled(context); i++) {
-      blend_pixel(&job, i + j * guide->rows, &down[i], &across, dt_column(result, i + j * guide->rows));
+      blend_pixel(&job, i + j * guide->rows, &down[i], &across,
+                  dt_column(result, i + j * guide->rows));
     }
   }
   return dt_poll(context);

@@ -6,13 +6,16 @@
 #include "vision/grid.h"
 
 /* The points, `step` apart from the top left, whose patches lie wholly in the picture. */
-dt_status dt_patch_grid(dt_context *context, const dt_image *image, int64_t size, int64_t step, dt_grid *grid);
+dt_status dt_patch_grid(dt_context *context, const dt_image *image, int64_t size, int64_t step,
+                        dt_grid *grid);
 
 /* `patches` is f32. Past the border, the outer pixels repeat. */
-dt_status dt_extract_patches(dt_context *context, const dt_image *image, const dt_grid *grid, int64_t size, const dt_matrix *patches);
+dt_status dt_extract_patches(dt_context *context, const dt_image *image, const dt_grid *grid,
+                             int64_t size, const dt_matrix *patches);
 
 /* Each pixel becomes the mean of the patches that cover it. Past the outer patches, their pixels
  * repeat. `size` is at least the grid's step. */
-dt_status dt_assemble_patches(dt_context *context, const dt_matrix *patches, const dt_grid *grid, int64_t size, const dt_image *image);
+dt_status dt_assemble_patches(dt_context *context, const dt_matrix *patches, const dt_grid *grid,
+                              int64_t size, const dt_image *image);
 
 #endif

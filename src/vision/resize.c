@@ -20,7 +20,8 @@ static dt_status plan(dt_context *context, int64_t from, int64_t to, filter *sid
     const double centre = ((double)k + 0.5) * ratio - 0.5;
     float *weights = side->weights + k * side->taps, total = 0;
     side->firsts[k] = dt_clamp((int64_t)floor(centre - reach) + 1, 0, from - side->taps);
-    for (int64_t t = 0; t < side->taps; t++) total += weights[t] = (float)fmax(0, reach - fabs((double)(side->firsts[k] + t) - centre));
+    for (int64_t t = 0; t < side->taps; t++)
+      total += weights[t] = (float)fmax(0, reach - fabs((double)(side->firsts[k] + t) - centre));
     for (int64_t t = 0; t < side->taps; t++) weights[t] /= total;
   }
   return DT_OK;
@@ -40,12 +41,14 @@ dt_status dt_resize(dt_context *context, const dt_image *image, const dt_image *
     const dt_matrix plane = dt_channel(image, column / result->cols);
     float *line = memset(dt_column(&lines, dt_worker()), 0, image->rows * sizeof *line);
     for (int64_t t = 0; t < across.taps; t++) {
-      const float *source = dt_column(&plane, across.firsts[j] + t), weight = across.weights[j * across.taps + t];
+      const float *source = dt_column(&plane, across.firsts[j] + t),
+                  weight = across.weights[j * across.taps + t];
       for (int64_t i = 0; i < image->rows; i++) line[i] += weight * source[i];
     }
     for (int64_t i = 0; i < result->rows; i++) {
       float sum = 0;
-      for (int64_t t = 0; t < down.taps; t++) sum += down.weights[i * down.taps + t] * line[down.firsts[i] + t];
+      for (int64_t t = 0; t < down.taps; t++)
+        sum += down.weights[i * down.taps + t] * line[down.firsts[i] + t];
       result->pixels[i + column * result->rows] = sum;
     }
   }

@@ -23,7 +23,9 @@ def labelled(name, part, flags):
         end"""
     dictum("-e", code)
     for path in sorted((folder / "images").iterdir()):
-        yield np.asarray(Image.open(path).convert("RGB")), np.ravel(Image.open(f"labels/{path.stem}.png"))
+        yield np.asarray(Image.open(path).convert("RGB")), np.ravel(
+            Image.open(f"labels/{path.stem}.png")
+        )
 
 
 def describe(photo):
@@ -32,7 +34,12 @@ def describe(photo):
 
 
 def train_and_score(name, *flags):
-    random, pairs, rows, labels = np.random.default_rng(1), list(labelled(name, "train", flags)), [], []
+    random, pairs, rows, labels = (
+        np.random.default_rng(1),
+        list(labelled(name, "train", flags)),
+        [],
+        [],
+    )
     for photo, truth in pairs:
         known = np.flatnonzero(truth)
         chosen = random.permutation(known)[: TRAINING_PIXELS // len(pairs)]
@@ -46,7 +53,9 @@ def train_and_score(name, *flags):
         started = time.perf_counter()
         chances = forest.predict_proba(describe(photo))
         seconds.append(time.perf_counter() - started)
-        confusion += confusion_matrix(truth, forest.classes_[chances.argmax(1)], labels=forest.classes_)
+        confusion += confusion_matrix(
+            truth, forest.classes_[chances.argmax(1)], labels=forest.classes_
+        )
         truths.append(truth[truth > 0] == 2)
         scores.append(np.float32(chances[truth > 0, 1]))
     right, truths = np.diag(confusion), np.concatenate(truths)
@@ -54,7 +63,9 @@ def train_and_score(name, *flags):
         "accuracy": right.sum() / confusion.sum(),
         "mean_class_accuracy": np.mean(right / confusion.sum(1)),
         "mean_iou": np.mean(right / (confusion.sum(0) + confusion.sum(1) - right)),
-        "eer": truths[np.argpartition(-np.concatenate(scores), truths.sum())[: truths.sum()]].mean(),
+        "eer": truths[
+            np.argpartition(-np.concatenate(scores), truths.sum())[: truths.sum()]
+        ].mean(),
         "seconds": np.mean(seconds),
         "images": len(seconds),
     }

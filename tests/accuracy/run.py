@@ -40,7 +40,9 @@ def fields(name, *flags, crf=None, segment):
     for key in ["accuracy", "mean_class_accuracy", "mean_iou", "eer"]:
         if key in scores:
             report(f"random forest, {key}", peer[key])
-            report(f"segment, {key}", scores[key], least=max(segment.get(key, 0), round(peer[key], 4)))
+            report(
+                f"segment, {key}", scores[key], least=max(segment.get(key, 0), round(peer[key], 4))
+            )
     seconds = dictum("predict", "model.npz", DATA / name / "test", "-o", name)[1] / peer["images"]
     report("random forest, seconds an image", peer["seconds"])
     report("segment, seconds an image", seconds, most=min(0.5, round(peer["seconds"], 3)))
@@ -50,7 +52,11 @@ def fields(name, *flags, crf=None, segment):
 
 def fields_horses():
     """Weizmann horses"""
-    fields("weizmann", crf={"accuracy": 0.87, "eer": 0.71}, segment={"accuracy": 0.93, "eer": 0.84, "seconds": 60})
+    fields(
+        "weizmann",
+        crf={"accuracy": 0.87, "eer": 0.71},
+        segment={"accuracy": 0.93, "eer": 0.84, "seconds": 60},
+    )
 
 
 def fields_bikes():

@@ -22,7 +22,12 @@ def pixels(path, method=""):
 @pytest.mark.parametrize("dtype", ["u1", "u2", ">u2", "i2", "f2", "f4", "f8"])
 @pytest.mark.parametrize(
     "layout",
-    [{}, {"planarconfig": "separate", "tile": (16, 32), "compression": "zlib"}, {"planarconfig": "contig", "rowsperstrip": 7}, {"planarconfig": "contig", "tile": (16, 16), "bigtiff": True}],
+    [
+        {},
+        {"planarconfig": "separate", "tile": (16, 32), "compression": "zlib"},
+        {"planarconfig": "contig", "rowsperstrip": 7},
+        {"planarconfig": "contig", "tile": (16, 16), "bigtiff": True},
+    ],
 )
 def test_every_band_is_read(dtype, layout):
     bands = (RANDOM.random((5, 37, 41)) * 120).astype(dtype)
@@ -32,9 +37,14 @@ def test_every_band_is_read(dtype, layout):
     np.testing.assert_allclose(pixels("a.tif"), expected.transpose(0, 2, 1).reshape(5, -1), 1e-6)
 
 
-@pytest.mark.parametrize("mode, compression", [("RGB", "tiff_lzw"), ("RGBA", None), ("P", None), ("1", "group4"), ("RGB", "jpeg")])
+@pytest.mark.parametrize(
+    "mode, compression",
+    [("RGB", "tiff_lzw"), ("RGBA", None), ("P", None), ("1", "group4"), ("RGB", "jpeg")],
+)
 def test_photos_agree_with_pillow(mode, compression):
-    Image.fromarray(np.uint8(RANDOM.random((20, 30, 3)) * 255)).convert(mode).save("a.tif", compression=compression)
+    Image.fromarray(np.uint8(RANDOM.random((20, 30, 3)) * 255)).convert(mode).save(
+        "a.tif", compression=compression
+    )
     expected = np.atleast_3d(Image.open("a.tif").convert("L" if mode == "1" else "RGB")) / 255
     np.testing.assert_allclose(pixels("a.tif"), expected.T.reshape(-1, 600), atol=0.005)
 
@@ -42,9 +52,13 @@ def test_photos_agree_with_pillow(mode, compression):
 def test_lab_and_resizing_agree_with_peers():
     photo = np.uint8(RANDOM.random((20, 30, 3)) * 255)
     Image.fromarray(photo).save("a.png")
-    np.testing.assert_allclose(pixels("a.png", ":lab()"), rgb2lab(photo).T.reshape(3, -1) / 100, atol=2e-3)
+    np.testing.assert_allclose(
+        pixels("a.png", ":lab()"), rgb2lab(photo).T.reshape(3, -1) / 100, atol=2e-3
+    )
     resized = Image.fromarray(np.float32(photo[..., 0] / 255)).resize((45, 7), Image.BILINEAR)
-    np.testing.assert_allclose(pixels("a.png", ":resize(7, 45)")[0], np.ravel(resized, "F"), atol=1e-5)
+    np.testing.assert_allclose(
+        pixels("a.png", ":resize(7, 45)")[0], np.ravel(resized, "F"), atol=1e-5
+    )
 
 
 def test_gaps_and_damage():
@@ -91,7 +105,11 @@ def test_eval_writes_confusion_and_curves():
 
 
 def test_a_users_feature_file_is_named():
-    pathlib.Path("mine.lua").write_text("return function(i, grid) return dictum.grid_means(i, grid) end")
-    dictum("train", "crf", make_set("set"), "-o", "m.npz", *SEGMENT, "--set", "features=sift+mine.lua")
+    pathlib.Path("mine.lua").write_text(
+        "return function(i, grid) return dictum.grid_means(i, grid) end"
+    )
+    dictum(
+        "train", "crf", make_set("set"), "-o", "m.npz", *SEGMENT, "--set", "features=sift+mine.lua"
+    )
     assert "--with mine.lua" in dictum("eval", "m.npz", "set", status=1).stderr
     dictum("predict", "m.npz", "set", "-o", "out", "--with", "mine.lua")

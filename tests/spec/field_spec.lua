@@ -19,7 +19,9 @@ local function enumerate(parts)
     for node, label in ipairs(labels) do
       marginals:set(label, node, marginals:get(label, node) + math.exp(-energy))
     end
-    if energy < least then best, least = labels, energy end
+    if energy < least then
+      best, least = labels, energy
+    end
   end
   return marginals:div(marginals:sum(1)), best, least
 end
@@ -34,7 +36,12 @@ local function random_field(edges, classes, kind, seed)
     shared = dictum.randn(classes, classes, { seed = seed + 1 }),
     own = dictum.randn(classes, classes * count, { seed = seed + 1 }),
   }
-  return { unary = dictum.randn(classes, 6, { seed = seed }), edges = edges, pairwise = tables[kind], weights = dictum.randn(1, count, { seed = seed + 2 }) }
+  return {
+    unary = dictum.randn(classes, 6, { seed = seed }),
+    edges = edges,
+    pairwise = tables[kind],
+    weights = dictum.randn(1, count, { seed = seed + 2 }),
+  }
 end
 
 local function each_field(edges, body)
@@ -68,7 +75,11 @@ describe("bp_infer", function()
   end)
 
   it("keeps its digits under huge energies, and breaks ties as one labelling", function()
-    local crf = dictum.crf { unary = { { 0, 0 }, { 800, 900 }, { 2000, 2000 } }, edges = { { 1 }, { 2 } }, pairwise = 1000 * dictum.eye(3) }
+    local crf = dictum.crf {
+      unary = { { 0, 0 }, { 800, 900 }, { 2000, 2000 } },
+      edges = { { 1 }, { 2 } },
+      pairwise = 1000 * dictum.eye(3),
+    }
     near({ { 0, 1 }, { 1, 0 }, { 0, 0 } }, (select(2, bp_infer(crf))))
     crf = dictum.crf { unary = dictum.zeros(2, 5), grid = { 5, 1 }, pairwise = dictum.eye(2) }
     assert.equal(0, select(3, bp_infer(crf, { mode = "map" })).energy)
@@ -88,7 +99,9 @@ describe("graph_cut", function()
       local parts = random_field(LOOPS, classes, "potts", 10 * seed)
       parts.weights, parts.unary = parts.weights:abs(), parts.unary:abs()
       parts.unary:set(1 + seed // 2 % 2, 3, math.huge)
-      if classes == 2 then parts.pairwise = parts.pairwise + dictum.matrix { { 0.3, 0 }, { 0.5, 0.1 } } end
+      if classes == 2 then
+        parts.pairwise = parts.pairwise + dictum.matrix { { 0.3, 0 }, { 0.5, 0.1 } }
+      end
       local _, best, least = enumerate(parts)
       local labels, _, info = dictum.graph_cut(dictum.crf(parts))
       if classes == 2 then near(best, labels) end
@@ -100,7 +113,11 @@ end)
 
 describe("a CRF", function()
   it("takes an infinite unary as a forbidden label", function()
-    local crf = dictum.crf { unary = -dictum.log { { 1, 0.4, 1 }, { 0, 0.6, 0 } }, grid = { 1, 3 }, pairwise = 1 - dictum.eye(2) }
+    local crf = dictum.crf {
+      unary = -dictum.log { { 1, 0.4, 1 }, { 0, 0.6, 0 } },
+      grid = { 1, 3 },
+      pairwise = 1 - dictum.eye(2),
+    }
     for _, infer in ipairs { bp_infer, dictum.mean_field, dictum.graph_cut } do
       local labels, _, info = infer(crf)
       near({ 1, 1, 1 }, labels)
@@ -111,7 +128,11 @@ describe("a CRF", function()
 
   it("names what is wrong", function()
     local function make(unary, edges)
-      return dictum.crf { unary = unary, edges = edges or { { 1 }, { 2 } }, pairwise = 5 * dictum.eye(2) }
+      return dictum.crf {
+        unary = unary,
+        edges = edges or { { 1 }, { 2 } },
+        pairwise = 5 * dictum.eye(2),
+      }
     end
     fails("node 2, label 1, is NaN", make, { { 0, 0 / 0 }, { 0, 0 } })
     fails("every label of node 2 is forbidden", make, { { 0, 1 / 0 }, { 0, 1 / 0 } })
@@ -126,7 +147,10 @@ describe("a CRF", function()
 
   it("numbers the edges of a grid down the columns", function()
     near({ { 1, 1, 2, 3 }, { 2, 3, 4, 4 } }, (dictum.grid_edges { 2, 2 }))
-    near({ { 1, 1, 1, 2, 2, 3 }, { 2, 3, 4, 4, 3, 4 } }, (dictum.grid_edges({ 2, 2 }, { neighbours = 8 })))
+    near(
+      { { 1, 1, 1, 2, 2, 3 }, { 2, 3, 4, 4, 3, 4 } },
+      (dictum.grid_edges({ 2, 2 }, { neighbours = 8 }))
+    )
   end)
 
   it("has the pseudolikelihood that its energies give", function()
@@ -135,7 +159,10 @@ describe("a CRF", function()
     for label = 1, 3 do
       energies[label] = crf:energy { 1, 3, label, 2, 1, 3 }
     end
-    near(-energies[2] - dictum.logsumexp(-dictum.matrix(energies)), dictum.pseudolikelihood(crf, labels):get(3))
+    near(
+      -energies[2] - dictum.logsumexp(-dictum.matrix(energies)),
+      dictum.pseudolikelihood(crf, labels):get(3)
+    )
   end)
 
   it("passes gradcheck", function()
@@ -144,14 +171,20 @@ describe("a CRF", function()
       local mix = dictum.randn(parts.unary:shape(1), 6, { seed = 9 })
       parts.edges = nil
       assert.is_true(1e-6 > dictum.gradcheck(function(x)
-        local crf = dictum.crf { unary = x.unary, pairwise = x.pairwise, weights = x.weights, edges = LOOPS }
+        local crf =
+          dictum.crf { unary = x.unary, pairwise = x.pairwise, weights = x.weights, edges = LOOPS }
         local _, logs = dictum.mean_field(crf, { iterations = 3, tolerance = 0, log = true })
         local _, beliefs = dictum.mean_field(crf, { iterations = 4, tolerance = 0, damping = 0.2 })
-        return (logs + 3 * beliefs):mul(mix):sum() + dictum.pseudolikelihood(crf, labels):sum() + crf:energy { 1, 2, 2, 2, 1, 1 }
+        return (logs + 3 * beliefs):mul(mix):sum()
+          + dictum.pseudolikelihood(crf, labels):sum()
+          + crf:energy { 1, 2, 2, 2, 1, 1 }
       end, parts))
     end)
     fails("bp_infer: it has no derivative", dictum.grad, function(unary)
-      return select(2, bp_infer(dictum.crf { unary = unary, grid = { 1, 2 }, pairwise = dictum.eye(2) })):sum()
+      return select(
+        2,
+        bp_infer(dictum.crf { unary = unary, grid = { 1, 2 }, pairwise = dictum.eye(2) })
+      ):sum()
     end, dictum.eye(2))
   end)
 end)
@@ -178,7 +211,12 @@ describe("the thesis's energy", function()
         end
       end
       local parameters = { k = k, mu = mu, bias = 0, similarity = similarity }
-      near(expected, require("dictum.predictors.crf").field(parameters, { costs = R, codes = codes, grid = { 3, 1 } }):energy(labels))
+      near(
+        expected,
+        require("dictum.predictors.crf")
+          .field(parameters, { costs = R, codes = codes, grid = { 3, 1 } })
+          :energy(labels)
+      )
     end
   end)
 end)

@@ -12,7 +12,10 @@ describe("recipes with a field", function()
   for name, case in pairs {
     segment = { "segment" },
     crf = { "crf" },
-    ["the literal crf"] = { "crf", { loss = "pseudolikelihood", bias = false, similarity = "across", inference = "bp" } },
+    ["the literal crf"] = {
+      "crf",
+      { loss = "pseudolikelihood", bias = false, similarity = "across", inference = "bp" },
+    },
   } do
     it("segment, save and load: " .. name, function()
       local model = dictum.train(case[1], training, quick(case[2]))
@@ -20,7 +23,11 @@ describe("recipes with a field", function()
       near(dictum.ones(1, 48 * 72), model:probabilities(test:image(1)):sum(1), 1e-5)
       support.in_folder(function(folder)
         model:save(folder .. "/m.npz")
-        near(select(2, model:predict(test:image(1))), select(2, dictum.load_model(folder .. "/m.npz"):predict(test:image(1))), 0)
+        near(
+          select(2, model:predict(test:image(1))),
+          select(2, dictum.load_model(folder .. "/m.npz"):predict(test:image(1))),
+          0
+        )
       end)
     end)
   end
@@ -37,7 +44,8 @@ describe("recipes with a field", function()
   it("take grey and colour, and any size", function()
     local set = support.stripes(3, { 0, 1, 2 })
     local grey = set.images[1]:channel(1)
-    set.images[1], set.images[2], set.masks[2] = dictum.image(grey, grey, grey), set.images[2]:slice("1:5", ":"), set.masks[2]("1:5", ":")
+    set.images[1], set.images[2], set.masks[2] =
+      dictum.image(grey, grey, grey), set.images[2]:slice("1:5", ":"), set.masks[2]("1:5", ":")
     local model = dictum.train("segment", set, quick())
     near(select(2, model:predict(grey)), select(2, model:predict(set.images[1])), 0)
     assert.same({ 1, 1 }, { model:predict(dictum.ones(1, 1)):shape() })
@@ -60,31 +68,60 @@ describe("recipes with a field", function()
     local function dislike(batch)
       return 100 * batch.beliefs:row(1):mean()
     end
-    local plain, biased = dictum.train("crf", training, quick()), dictum.train("crf", training, quick { terms = dislike, rate = 0.03 })
-    assert.is_true(biased:evaluate(test).classes[1].accuracy < plain:evaluate(test).classes[1].accuracy - 0.2)
+    local plain, biased =
+      dictum.train("crf", training, quick()),
+      dictum.train("crf", training, quick { terms = dislike, rate = 0.03 })
+    assert.is_true(
+      biased:evaluate(test).classes[1].accuracy < plain:evaluate(test).classes[1].accuracy - 0.2
+    )
   end)
 end)
 
 describe("a feature of the user's", function()
   local function roughness(image, grid)
     local grey = image:grey()
-    local down, across = (grey - dictum.vcat(grey:row(1), grey("1:" .. grey:shape(1) - 1, ":"))):abs(), (grey - dictum.hcat(grey:column(1), grey(":", "1:" .. grey:shape(2) - 1))):abs()
+    local down, across =
+      (grey - dictum.vcat(grey:row(1), grey("1:" .. grey:shape(1) - 1, ":"))):abs(),
+      (grey - dictum.hcat(grey:column(1), grey(":", "1:" .. grey:shape(2) - 1))):abs()
     return 1000 * dictum.grid_means(dictum.smooth(dictum.image(down, across), 2), grid)
   end
 
   it("trains at any scale, and must be supplied on loading", function()
-    local model = dictum.train("segment", training, quick { features = { roughness, { "patches", side = 1, weight = 0.1 } }, sparsity = 1 })
+    local model = dictum.train(
+      "segment",
+      training,
+      quick { features = { roughness, { "patches", side = 1, weight = 0.1 } }, sparsity = 1 }
+    )
     assert.is_true(model:evaluate(test).accuracy > 0.85)
     support.in_folder(function(folder)
       model:save(folder .. "/m.npz")
       fails("give --with", dictum.load_model, folder .. "/m.npz")
-      near(model:predict(test:image(1)), (dictum.load_model(folder .. "/m.npz", { with = roughness }):predict(test:image(1))))
+      near(
+        model:predict(test:image(1)),
+        (dictum.load_model(folder .. "/m.npz", { with = roughness }):predict(test:image(1)))
+      )
     end)
   end)
 
   it("is checked", function()
-    fails("a column for each point", dictum.train, "segment", training, quick { features = function() return dictum.eye(2) end })
-    fails('did you mean "colour"', dictum.train, "segment", training, quick { features = "sift+color" })
+    fails(
+      "a column for each point",
+      dictum.train,
+      "segment",
+      training,
+      quick {
+        features = function()
+          return dictum.eye(2)
+        end,
+      }
+    )
+    fails(
+      'did you mean "colour"',
+      dictum.train,
+      "segment",
+      training,
+      quick { features = "sift+color" }
+    )
   end)
 end)
 

@@ -70,7 +70,8 @@ static dt_status coder_adjoint(dt_context *context, const dt_fit *fit) {
 static dt_status mod(dt_context *context, const dt_fit *fit) {
   dt_matrix atoms;
   dt_mod_report report;
-  return dt_mod_update(context, fit, &(dt_mod_options){.step = 1, .replace = true}, &atoms, &report);
+  return dt_mod_update(context, fit, &(dt_mod_options){.step = 1, .replace = true}, &atoms,
+                       &report);
 }
 
 static dt_status ksvd(dt_context *context, const dt_fit *fit) {
@@ -109,7 +110,8 @@ static dt_status fields(dt_context *context, const dt_fit *fit) {
   int32_t offsets[] = {1, 0, 0, 1}, labels[SIGNALS];
   dt_crf_parts parts = {.unary = fit->signals};
   dt_matrix kinds, gradient;
-  DT_TRY(dt_lattice_edges(context, 10, SIGNALS / 10, &(dt_matrix){DT_I32, 2, 2, offsets}, &parts.edges, &kinds));
+  DT_TRY(dt_lattice_edges(context, 10, SIGNALS / 10, &(dt_matrix){DT_I32, 2, 2, offsets},
+                          &parts.edges, &kinds));
   DT_TRY(dt_matrix_zeros(context, DT_F64, LENGTH, LENGTH, &parts.pairwise));
   size_t size;
   char *storage;
@@ -126,7 +128,14 @@ static dt_status fields(dt_context *context, const dt_fit *fit) {
   return dt_pull_mean_field(context, &crf, &options, true, &fit->signals, &into);
 }
 
-const test_job test_jobs[] = {{"fields", fields}, {"omp", omp}, {"lasso", lasso},     {"coder adjoint", coder_adjoint},
-                              {"mod", mod}, {"ksvd", ksvd},       {"kmeans", kmeans},
-                              {"svd", svd}, {"product", product}, {"sift", sift},
+const test_job test_jobs[] = {{"fields", fields},
+                              {"omp", omp},
+                              {"lasso", lasso},
+                              {"coder adjoint", coder_adjoint},
+                              {"mod", mod},
+                              {"ksvd", ksvd},
+                              {"kmeans", kmeans},
+                              {"svd", svd},
+                              {"product", product},
+                              {"sift", sift},
                               {0}};

@@ -13,15 +13,29 @@ local command = { summary = "Train and score several recipes on the same splits.
 ---@param parser any
 function command.declare(parser)
   parser:argument("data", "Labelled data.")
-  parser:argument("recipe", "A name or a .lua file, perhaps with options of its own: RECIPE:key=value,key=value."):args "+"
+  parser
+    :argument(
+      "recipe",
+      "A name or a .lua file, perhaps with options of its own: RECIPE:key=value,key=value."
+    )
+    :args "+"
   parser:mutex(
     parser:option("--test", "Score on this data."):argname "DATA",
-    parser:option("--folds", "Cross-validate over whole images or samples; the default is 5."):argname "K",
-    parser:option("--train-per-class", "Train on this many samples of each class, and score on the rest."):argname "N"
+    parser
+      :option("--folds", "Cross-validate over whole images or samples; the default is 5.")
+      :argname "K",
+    parser
+      :option(
+        "--train-per-class",
+        "Train on this many samples of each class, and score on the rest."
+      )
+      :argname "N"
   )
   parser:option("--splits", "How many random splits --train-per-class makes."):argname "K"
   parser:option("--seeds", "How many times each split is trained."):argname "N"
-  parser:option("--test-signals", "The array of test samples, in the same file or that of --test."):argname "NAME"
+  parser
+    :option("--test-signals", "The array of test samples, in the same file or that of --test.")
+    :argname "NAME"
   parser:option("--test-labels", "The array of their classes."):argname "NAME"
   parser:mutex(
     parser:flag("--json", "Print one JSON object, keyed by recipe."),
@@ -38,12 +52,23 @@ function command.run(arguments)
   local given, declarations = {}, {}
   for _, name in ipairs { "folds", "train_per_class", "splits", "seeds" } do
     local word = arguments[name]
-    given[name] = word and flags.as_usage(options.accept, "--" .. name:gsub("_", "-"), "count", tonumber(word) or word)
+    given[name] = word
+      and flags.as_usage(
+        options.accept,
+        "--" .. name:gsub("_", "-"),
+        "count",
+        tonumber(word) or word
+      )
   end
-  if given.splits and not given.train_per_class then guard.wrong_usage "--splits goes with --train-per-class" end
-  if (arguments.test_signals == nil) ~= (arguments.test_labels == nil) then guard.wrong_usage "--test-signals and --test-labels go together" end
+  if given.splits and not given.train_per_class then
+    guard.wrong_usage "--splits goes with --train-per-class"
+  end
+  if (arguments.test_signals == nil) ~= (arguments.test_labels == nil) then
+    guard.wrong_usage "--test-signals and --test-labels go together"
+  end
   for _, row in ipairs(arguments.recipe) do
-    local contender = row:lower():find "%.lua" and compare.contender(row) or flags.as_usage(compare.contender, row)
+    local contender = row:lower():find "%.lua" and compare.contender(row)
+      or flags.as_usage(compare.contender, row)
     declarations = options.merge(declarations, train.declarations(contender.recipe))
   end
   given.set = flags.settings(declarations, arguments)
@@ -51,10 +76,18 @@ function command.run(arguments)
   progress.note("%s", data)
   given.test = arguments.test
   if arguments.test_signals then
-    given.test = dataset.resolve(arguments.test or arguments.data, data.coding, { signals = arguments.test_signals, labels = arguments.test_labels })
+    given.test = dataset.resolve(
+      arguments.test or arguments.data,
+      data.coding,
+      { signals = arguments.test_signals, labels = arguments.test_labels }
+    )
   end
   local result = compare.compare(data, arguments.recipe, given)
-  io.write(arguments.csv and comparison.csv(result) or arguments.latex and comparison.latex(result) or (arguments.json and json.encode(result) or tostring(result)) .. "\n")
+  io.write(
+    arguments.csv and comparison.csv(result)
+      or arguments.latex and comparison.latex(result)
+      or (arguments.json and json.encode(result) or tostring(result)) .. "\n"
+  )
 end
 
 return command

@@ -12,8 +12,12 @@ function command.declare(parser)
   flags.add_model(parser)
   parser:argument("data", "Labelled data, which is read as the training data was.")
   parser:flag("--json", "Print one JSON object, with fractions from 0 to 1.")
-  parser:option("--confusion", "Write the confusion matrix, with a row for each true class."):argname "FILE.csv"
-  parser:option("--curve", "Write the precision and recall of each class at falling thresholds."):argname "FILE.csv"
+  parser
+    :option("--confusion", "Write the confusion matrix, with a row for each true class.")
+    :argname "FILE.csv"
+  parser
+    :option("--curve", "Write the precision and recall of each class at falling thresholds.")
+    :argname "FILE.csv"
   flags.add_data(parser)
   flags.add_threads(parser)
 end

@@ -38,18 +38,25 @@ function flags.add_data(parser)
     :option("--foreground", "black, white, nonzero or a class: it against all the rest.")
     :argname "CLASS"
   parser:option("--void", "A class that is unlabelled, in place of 255."):argname("CLASS"):count "*"
-  parser:option("--label", "In a CSV, the name or number of the column of classes."):argname "COLUMN"
+  parser
+    :option("--label", "In a CSV, the name or number of the column of classes.")
+    :argname "COLUMN"
   parser:option("--ignore", "In a CSV, a column to leave out."):argname("COLUMN"):count "*"
   parser:option("--signals", "In an .npz or .mat, the array of samples."):argname "NAME"
   parser:option("--labels", "In an .npz or .mat, the array of classes."):argname "NAME"
-  parser:option("--samples", "How the samples lie, if their array is square."):choices { "rows", "columns" }
+  parser
+    :option("--samples", "How the samples lie, if their array is square.")
+    :choices { "rows", "columns" }
 end
 
 ---@param parser any
 ---@param optional? boolean
 function flags.add_model(parser, optional)
   parser:argument("model", "A model from `dictum train`."):args(optional and "?" or 1)
-  parser:option("--with", "A feature or predictor of your own that the model needs."):argname("FILE.lua"):count "*"
+  parser
+    :option("--with", "A feature or predictor of your own that the model needs.")
+    :argname("FILE.lua")
+    :count "*"
 end
 
 ---@param arguments table<string, any>

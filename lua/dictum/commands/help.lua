@@ -8,11 +8,14 @@ end
 
 ---@param arguments table<string, any>
 function command.run(arguments)
-  local commands, name = require "dictum.commands", arguments.name[1] and table.concat(arguments.name, " ")
+  local commands, name =
+    require "dictum.commands", arguments.name[1] and table.concat(arguments.name, " ")
   if arguments.definitions then return print(require("dictum.definitions").text()) end
   if not name then print(commands.usage() .. "\n") end
   if commands.exists(name) then print(commands.parser(name):get_help() .. "\n") end
-  if not commands.exists(name) or require("dictum")[name] then print(require("dictum.help").text(name)) end
+  if not commands.exists(name) or require("dictum")[name] then
+    print(require("dictum.help").text(name))
+  end
 end
 
 return command

@@ -7,7 +7,8 @@ local text = require "dictum.text"
 ---@field declare fun(parser: any) adds its arguments to an argparse parser
 ---@field run fun(arguments: table<string, any>)
 
-local commands = { names = { "train", "predict", "eval", "compare", "learn", "code", "info", "demo", "help" } }
+local commands =
+  { names = { "train", "predict", "eval", "compare", "learn", "code", "info", "demo", "help" } }
 
 local USAGE = [[
 Usage: dictum                      the prompt

@@ -8,9 +8,18 @@ local command = { summary = "Label new images or samples with a model." }
 function command.declare(parser)
   flags.add_model(parser)
   parser:argument("input", "Images, folders of them, or tables of samples."):args "+"
-  parser:option("-o --output", "The folder that receives STEM.png for each image; or when classifying, a CSV."):argname("OUT"):count(1)
+  parser
+    :option(
+      "-o --output",
+      "The folder that receives STEM.png for each image; or when classifying, a CSV."
+    )
+    :argname("OUT")
+    :count(1)
   parser:flag("--overlays", "Also write each image with its regions tinted, to OUT/overlays/.")
-  parser:flag("--probabilities", "Also write a TIFF with a page for each class, to OUT/probabilities/.")
+  parser:flag(
+    "--probabilities",
+    "Also write a TIFF with a page for each class, to OUT/probabilities/."
+  )
   parser:flag("--tiff", "Write the masks as TIFF, with the GeoTIFF tags of their images.")
   parser:flag("--skip-existing", "Leave out the images whose results are there already.")
   flags.add_data(parser)

@@ -57,7 +57,9 @@ end
 ---@param arguments table<string, any>
 function classes.run(trained, arguments)
   for _, flag in ipairs { "overlays", "probabilities", "tiff", "skip_existing" } do
-    if arguments[flag] then guard.wrong_usage(("--%s is for models that segment"):format((flag:gsub("_", "-")))) end
+    if arguments[flag] then
+      guard.wrong_usage(("--%s is for models that segment"):format((flag:gsub("_", "-"))))
+    end
   end
   local output, rows, failed = arguments.output, { { "name", "class", "score" } }, 0
   if paths.is_folder(output) or output:find "/$" then

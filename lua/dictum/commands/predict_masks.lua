@@ -19,7 +19,10 @@ local masks = {}
 ---@return table<string, string>
 local function outputs_of(input, arguments)
   local function place(folder, extension)
-    return paths.join(arguments.output, folder .. input.place .. paths.stem(input.path) .. extension)
+    return paths.join(
+      arguments.output,
+      folder .. input.place .. paths.stem(input.path) .. extension
+    )
   end
   return {
     mask = place("", arguments.tiff and ".tif" or ".png"),
@@ -42,10 +45,14 @@ local function plan(arguments)
       if sources[output] and paths.identity(sources[output]) ~= paths.identity(input.path) then
         text.fail("%s and %s would both be written to %s", sources[output], input.path, output)
       end
-      if is_input[paths.identity(output)] then text.fail("%s: the mask would replace this image; choose another folder", output) end
+      if is_input[paths.identity(output)] then
+        text.fail("%s: the mask would replace this image; choose another folder", output)
+      end
       sources[output], done = input.path, done and paths.exists(output)
     end
-    if not (done and arguments.skip_existing) then jobs[#jobs + 1] = { path = input.path, place = input.place, outputs = outputs } end
+    if not (done and arguments.skip_existing) then
+      jobs[#jobs + 1] = { path = input.path, place = input.place, outputs = outputs }
+    end
   end
   return jobs
 end
@@ -61,15 +68,23 @@ local function write(engine, job, image, labels, probabilities)
     paths.make_folder(paths.parent(output))
   end
   if outputs.overlay then
-    local shown = bands.is_photo(image) and paths.extension(job.path):sub(1, 3) ~= "tif" and image or bands.apply(engine.extractor.record.bands, image)
-    native.write_image(outputs.overlay, native.overlay(shown, labels, { plain = #rule.classes == 2 and 1 or 0 }))
+    local shown = bands.is_photo(image) and paths.extension(job.path):sub(1, 3) ~= "tif" and image
+      or bands.apply(engine.extractor.record.bands, image)
+    native.write_image(
+      outputs.overlay,
+      native.overlay(shown, labels, { plain = #rule.classes == 2 and 1 or 0 })
+    )
   end
   if outputs.probabilities and probabilities then
     local pages = {}
     for class = 1, probabilities:shape(1) do
       pages[class] = probabilities:row(class):reshape(labels:shape())
     end
-    native.write_image(outputs.probabilities, native.image(table.unpack(pages)), { pages = true, like = job.path })
+    native.write_image(
+      outputs.probabilities,
+      native.image(table.unpack(pages)),
+      { pages = true, like = job.path }
+    )
   end
   coding.write(rule, outputs.mask, labels, job.path)
 end

@@ -35,7 +35,9 @@ end
 ---@return table<string, any>
 function term_flags.settings(recipe, arguments)
   if arguments.term[1] and not recipe.options.terms then
-    guard.wrong_usage(("%s takes no --term; the recipes `terms`, `crf` and `segment` do"):format(recipe.name))
+    guard.wrong_usage(
+      ("%s takes no --term; the recipes `terms`, `crf` and `segment` do"):format(recipe.name)
+    )
   end
   local own, entries = train.declarations(recipe), {}
   local declarations = options.merge(own)

@@ -16,11 +16,12 @@ function command.declare(parser)
     "recipe",
     table.concat(catalogue.names "recipe", ", ") .. ", or your own .lua file."
   )
-  parser:argument("data", "A folder with images/ and masks/, a folder for each class, or a .csv, .npz or .mat.")
+  parser:argument(
+    "data",
+    "A folder with images/ and masks/, a folder for each class, or a .csv, .npz or .mat."
+  )
   parser:option("-o --output", "The model to write, an .npz file."):argname("MODEL"):count(1)
-  parser
-    :option("--val", "Data for choosing settings, in place of cross-validation.")
-    :argname "DATA"
+  parser:option("--val", "Data for choosing settings, in place of cross-validation."):argname "DATA"
   parser
     :option(
       "--term",
@@ -46,7 +47,8 @@ function command.run(arguments)
   local data = dataset.dataset(arguments.data, flags.data(arguments))
   progress.note("%s", data)
   settings.val = arguments.val or settings.val
-  settings.checkpoint, settings.resume = settings.checkpoint or arguments.output .. ".checkpoint", arguments.resume or settings.resume
+  settings.checkpoint, settings.resume =
+    settings.checkpoint or arguments.output .. ".checkpoint", arguments.resume or settings.resume
   local model = train.train(recipe, data, settings)
   model:save(arguments.output)
   os.remove(settings.checkpoint)

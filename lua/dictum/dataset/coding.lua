@@ -4,7 +4,8 @@ local native = require "dictum.native"
 local text = require "dictum.text"
 
 ---@class Coding
----@field space "ids"|"colours"|"binary"|"names" what a value is; a binary one is 0 (dark) or 255 (light)
+---@field space "ids"|"colours"|"binary"|"names" what a value is; a binary one is 0 (dark) or 255
+--(light)
 ---@field [string] any for whole samples, how their file was read
 ---@field classes string[] the name of each label
 ---@field values integer[] what is written for each label
@@ -113,7 +114,11 @@ end
 ---@param like? string the image whose GeoTIFF tags a TIFF takes
 function coding.write(rule, path, labels, like)
   local ids = native.relabel(labels, native.range(1, #rule.values), rule.values)
-  native.write_mask(path, ids, { colour = rule.space == "colours", palette = rule.palette, like = like })
+  native.write_mask(
+    path,
+    ids,
+    { colour = rule.space == "colours", palette = rule.palette, like = like }
+  )
 end
 
 return coding

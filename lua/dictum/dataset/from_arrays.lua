@@ -21,7 +21,9 @@ local function as_list(labels)
   labels = native.real_matrix(labels, "the labels")
   if is_vector(labels) then return labels:tolist() end
   for axis = 1, 2 do
-    if labels:nnz(axis):eq(1):all() and labels:sum(axis):eq(1):all() then return labels:argmax(axis):tolist() end
+    if labels:nnz(axis):eq(1):all() and labels:sum(axis):eq(1):all() then
+      return labels:argmax(axis):tolist()
+    end
   end
   text.fail("the labels must be a row, a column or one-hot, not %dx%d", labels:shape())
   error "unreachable"
@@ -36,13 +38,23 @@ end
 ---@return "rows"|"columns"
 local function orient(matrix, count, length, samples)
   local rows, cols = matrix:shape()
-  local as_columns, as_rows = count and cols == count or not count and rows == length, count and rows == count or not count and cols == length
-  if as_columns and as_rows and not samples then text.fail("the signals are %dx%d, so say whether samples are rows or columns: --samples rows", rows, cols) end
+  local as_columns, as_rows =
+    count and cols == count or not count and rows == length,
+    count and rows == count or not count and cols == length
+  if as_columns and as_rows and not samples then
+    text.fail(
+      "the signals are %dx%d, so say whether samples are rows or columns: --samples rows",
+      rows,
+      cols
+    )
+  end
   if samples and as_columns == as_rows or not count and not as_columns and not as_rows then
     as_rows = samples == "rows"
   end
   local result = as_rows and matrix:t() or matrix
-  if count and result:shape(2) ~= count then text.fail("the signals are %dx%d, but there are %s", rows, cols, text.count(count, "label")) end
+  if count and result:shape(2) ~= count then
+    text.fail("the signals are %dx%d, but there are %s", rows, cols, text.count(count, "label"))
+  end
   return result, as_rows and "rows" or "columns"
 end
 
@@ -54,18 +66,38 @@ function from_arrays.in_memory(fields)
   local matrix, labels = native.real_matrix(fields.signals, "the signals"), as_list(fields.labels)
   if fields.samples == "rows" then matrix = matrix:t() end
   local rows, cols = matrix:shape()
-  if cols ~= #labels then text.fail("the signals are %dx%d, but there are %s%s", rows, cols, text.count(#labels, "label"), rows == #labels and "; :t() would fit" or "") end
+  if cols ~= #labels then
+    text.fail(
+      "the signals are %dx%d, but there are %s%s",
+      rows,
+      cols,
+      text.count(#labels, "label"),
+      rows == #labels and "; :t() would fit" or ""
+    )
+  end
   local classes, greatest = fields.classes, 0
   for _, label in ipairs(labels) do
-    greatest = type(label) == "number" and label >= 0 and label % 1 == 0 and math.max(greatest, label) or math.huge
+    greatest = type(label) == "number"
+        and label >= 0
+        and label % 1 == 0
+        and math.max(greatest, label)
+      or math.huge
   end
-  if not classes and greatest <= math.max(1000, #labels) then classes = native.range(1, math.tointeger(greatest) or 0):tolist() end
-  if not classes or greatest == math.huge then return { matrix = matrix, labels = labels, classes = classes } end
+  if not classes and greatest <= math.max(1000, #labels) then
+    classes = native.range(1, math.tointeger(greatest) or 0):tolist()
+  end
+  if not classes or greatest == math.huge then
+    return { matrix = matrix, labels = labels, classes = classes }
+  end
   local names = {}
   for index, label in ipairs(labels) do
-    names[index] = label == 0 and "" or classes[label] or text.fail("label %d is %d, but there are %d classes", index, label, #classes)
+    names[index] = label == 0 and ""
+      or classes[label]
+      or text.fail("label %d is %d, but there are %d classes", index, label, #classes)
   end
-  if native.matrix(labels):eq(0):any() then progress.note "note: the label 0 means not labelled; if it is a class, add 1 to the labels" end
+  if native.matrix(labels):eq(0):any() then
+    progress.note "note: the label 0 means not labelled; if it is a class, add 1 to the labels"
+  end
   return { matrix = matrix, labels = names, classes = classes }
 end
 
@@ -79,12 +111,27 @@ end
 local function pick(arrays, problems, role, name, remembered)
   if name and problems[name] then text.fail("%s: %s", name, problems[name]) end
   if name and not arrays[name] then text.unknown("array", name, text.sorted_keys(arrays)) end
-  if name or arrays[remembered] then return name or remembered --[[@as string]] end
+  if name or arrays[remembered] then
+    return name or remembered --[[@as string]]
+  end
   local fitting = {}
   for key, value in pairs(arrays) do
-    if (type(value) == "userdata" or type(value) == "table") and #value > 1 and is_vector(value) == (role == "labels") then fitting[#fitting + 1] = key end
+    if
+      (type(value) == "userdata" or type(value) == "table")
+      and #value > 1
+      and is_vector(value) == (role == "labels")
+    then
+      fitting[#fitting + 1] = key
+    end
   end
-  if #fitting ~= 1 then text.fail("which array has the %s? Say --%s NAME; it holds %s", role, role, table.concat(text.sorted_keys(arrays), ", ")) end
+  if #fitting ~= 1 then
+    text.fail(
+      "which array has the %s? Say --%s NAME; it holds %s",
+      role,
+      role,
+      table.concat(text.sorted_keys(arrays), ", ")
+    )
+  end
   return fitting[1]
 end
 
@@ -97,15 +144,22 @@ function from_arrays.read(path, given, rule, labelled)
   local arrays, problems = files.read(path)
   local before = rule or {} --[[@as table]]
   if type(arrays) ~= "table" then
-    if labelled then text.fail("%s: it holds one array, and no labels; save both in an .npz", path) end
-    arrays, before = { only = arrays }, { signals = "only", length = before.length, samples = before.samples }
+    if labelled then
+      text.fail("%s: it holds one array, and no labels; save both in an .npz", path)
+    end
+    arrays, before =
+      { only = arrays }, { signals = "only", length = before.length, samples = before.samples }
   end
   return text.within(path, function()
-    local reading = { signals = pick(arrays, problems or {}, "signals", given.signals, before.signals) }
-    reading.labels = labelled and pick(arrays, problems or {}, "labels", given.labels, before.labels) or nil
+    local reading =
+      { signals = pick(arrays, problems or {}, "signals", given.signals, before.signals) }
+    reading.labels = labelled
+        and pick(arrays, problems or {}, "labels", given.labels, before.labels)
+      or nil
     local labels = reading.labels and as_list(arrays[reading.labels])
     local matrix = native.real_matrix(arrays[reading.signals], reading.signals)
-    matrix, reading.samples = orient(matrix, labels and #labels, before.length, given.samples or before.samples)
+    matrix, reading.samples =
+      orient(matrix, labels and #labels, before.length, given.samples or before.samples)
     return { matrix = matrix, labels = labels, reading = reading }
   end)
 end

@@ -15,7 +15,10 @@ local dataset = {}
 ---@type Declarations
 local mask_options = {
   foreground = { type = "any", help = "black, white, nonzero or a class: it against all the rest" },
-  void = { type = "any", help = "the class, or list of classes, that is unlabelled, in place of 255" },
+  void = {
+    type = "any",
+    help = "the class, or list of classes, that is unlabelled, in place of 255",
+  },
 }
 
 ---@type Declarations
@@ -37,7 +40,15 @@ local memory_fields = options.merge(mask_options, {
   samples = dataset.options.samples,
 })
 
-local readers = { npz = from_arrays, mat = from_arrays, npy = from_arrays, csv = from_table, tsv = from_table, txt = from_table, data = from_table }
+local readers = {
+  npz = from_arrays,
+  mat = from_arrays,
+  npy = from_arrays,
+  csv = from_table,
+  tsv = from_table,
+  txt = from_table,
+  data = from_table,
+}
 
 ---@param fields table<string, any>
 ---@return Dataset
@@ -46,9 +57,14 @@ local function from_memory(fields)
   local count = fields.images and #fields.images or 0
   if count > 0 and fields.labels then
     local raw = from_arrays.in_memory(options.merge(fields, { signals = native.zeros(1, count) }))
-    return samples.new("images in memory", { pictures = fields.images, labels = raw.labels, classes = raw.classes })
+    return samples.new(
+      "images in memory",
+      { pictures = fields.images, labels = raw.labels, classes = raw.classes }
+    )
   end
-  if count == 0 or count ~= #(fields.masks or {}) then text.fail "give a list of `images` and as many `masks`, or `signals` and `labels`" end
+  if count == 0 or count ~= #(fields.masks or {}) then
+    text.fail "give a list of `images` and as many `masks`, or `signals` and `labels`"
+  end
   local items, rows = {}, {}
   for index, image in ipairs(fields.images) do
     items[index] = { name = "image " .. index, image = image, mask = fields.masks[index] }
@@ -85,17 +101,25 @@ local function open(source, given, rule)
       return from_memory(options.check(memory_fields, options.merge(source, settings)))
     end)
   end
-  if type(source) ~= "string" then text.fail("the data must be a path or a table, not %s", text.describe(source)) end
+  if type(source) ~= "string" then
+    text.fail("the data must be a path or a table, not %s", text.describe(source))
+  end
   if not paths.exists(source) then text.fail("%s: no such file or folder", source) end
   local names = rule and rule.space == "names" and rule or nil
   local raw = dataset.read_samples(source, settings, names, true)
-  if not raw and not paths.is_folder(source) then text.fail("%s: the data must be a folder, or a .csv, .npz or .mat file", source) end
+  if not raw and not paths.is_folder(source) then
+    text.fail("%s: the data must be a folder, or a .csv, .npz or .mat file", source)
+  end
   raw = raw or not pairing.looks_paired(source) and samples.from_folders(source) or nil
   local for_masks = options.pick(mask_options, settings)
-  if raw and next(for_masks) then text.fail("%s: `%s` is for masks, and this has whole samples", source, (next(for_masks))) end
+  if raw and next(for_masks) then
+    text.fail("%s: `%s` is for masks, and this has whole samples", source, (next(for_masks)))
+  end
   if raw then return samples.new(source, raw, names) end
   local items = pairing.pair(source)
-  if rule and not names and next(for_masks) == nil then return images.new(source, items, nil, for_masks, rule) end
+  if rule and not names and next(for_masks) == nil then
+    return images.new(source, items, nil, for_masks, rule)
+  end
   return images.new(source, items, class_table.find(source), for_masks)
 end
 
@@ -114,12 +138,14 @@ end
 ---@param given? table
 ---@return Dataset
 function dataset.resolve(source, rule, given)
-  local data = native.type(source) == "Dataset" and source --[[@as Dataset]] or open(source, given, rule)
+  local data = native.type(source) == "Dataset" and source --[[@as Dataset]]
+    or open(source, given, rule)
   if not rule then return data end
   if (rule.space == "names") ~= (data.task == "classification") then
     text.fail("%s: it is data for %s, but the model is not", data.source, data.task)
   end
-  return data.task == "classification" and samples.recoded(data --[[@as Samples]], rule) or images.recoded(data, rule)
+  return data.task == "classification" and samples.recoded(data --[[@as Samples]], rule)
+    or images.recoded(data, rule)
 end
 
 return dataset

@@ -40,7 +40,12 @@ end
 ---@param kept integer[]
 ---@return table
 local function part_of(raw, kept)
-  local part = { matrix = raw.matrix and (#kept == raw.matrix:shape(2) and raw.matrix or raw.matrix:columns(kept)), pictures = raw.pictures and {}, names = {} }
+  local part = {
+    matrix = raw.matrix
+      and (#kept == raw.matrix:shape(2) and raw.matrix or raw.matrix:columns(kept)),
+    pictures = raw.pictures and {},
+    names = {},
+  }
   for position, index in ipairs(kept) do
     part.names[position] = raw.names and raw.names[index] or tostring(index)
     if raw.pictures then part.pictures[position] = raw.pictures[index] end
@@ -62,7 +67,12 @@ local function numbered(source, names, classes)
     labels[index] = label_of[name] or label_of[tonumber(name)]
     if not labels[index] then
       local near = text.nearest(name, classes)
-      text.fail("%s: the class %s was not in the training data%s", source, text.describe(name), near and ('; the nearest is "%s"'):format(near) or "")
+      text.fail(
+        "%s: the class %s was not in the training data%s",
+        source,
+        text.describe(name),
+        near and ('; the nearest is "%s"'):format(near) or ""
+      )
     end
   end
   return native.matrix(labels, { dtype = "i32" })
@@ -76,18 +86,37 @@ function samples.new(source, raw, rule)
   local kept, names, seen, classes = {}, {}, {}, {}
   for index, label in ipairs(raw.labels) do
     local name = text.within(source, name_of, label)
-    if name ~= "" then kept[#kept + 1], names[#kept + 1], seen[name] = index, name, true end
+    if name ~= "" then
+      kept[#kept + 1], names[#kept + 1], seen[name] = index, name, true
+    end
   end
   if #kept == 0 then text.fail("%s: there are no labelled samples", source) end
-  if #kept < #raw.labels then progress.note("note: left out %s with no label", text.count(#raw.labels - #kept, "sample")) end
-  if raw.matrix and raw.matrix:shape(1) == 0 then text.fail("%s: the samples have no features", source) end
-  for label, class in ipairs(rule and rule.classes or raw.classes or text.natural_order(text.sorted_keys(seen))) do
+  if #kept < #raw.labels then
+    progress.note("note: left out %s with no label", text.count(#raw.labels - #kept, "sample"))
+  end
+  if raw.matrix and raw.matrix:shape(1) == 0 then
+    text.fail("%s: the samples have no features", source)
+  end
+  for label, class in
+    ipairs(rule and rule.classes or raw.classes or text.natural_order(text.sorted_keys(seen)))
+  do
     classes[label] = name_of(class)
   end
-  if #classes > MAX_CLASSES then text.fail("%s: it has %d classes, and the limit is %d; is that the right column?", source, #classes, MAX_CLASSES) end
+  if #classes > MAX_CLASSES then
+    text.fail(
+      "%s: it has %d classes, and the limit is %d; is that the right column?",
+      source,
+      #classes,
+      MAX_CLASSES
+    )
+  end
   local data = part_of(raw, kept)
   data.source, data.classes, data.truth = source, classes, numbered(source, names, classes)
-  data.coding = rule or options.merge(raw.reading, { space = "names", classes = classes, length = raw.matrix and raw.matrix:shape(1) })
+  data.coding = rule
+    or options.merge(
+      raw.reading,
+      { space = "names", classes = classes, length = raw.matrix and raw.matrix:shape(1) }
+    )
   return setmetatable(data, Samples)
 end
 
@@ -101,7 +130,11 @@ function samples.recoded(data, rule)
   for index, label in ipairs(data.truth:tolist()) do
     labels[index] = data.classes[label]
   end
-  return samples.new(data.source, { matrix = data.matrix, pictures = data.pictures, names = data.names, labels = labels }, rule)
+  return samples.new(
+    data.source,
+    { matrix = data.matrix, pictures = data.pictures, names = data.names, labels = labels },
+    rule
+  )
 end
 
 ---A folder with a folder of images for each class; or nil if it is not one.
@@ -113,7 +146,8 @@ function samples.from_folders(folder)
     local class = paths.name(inner)
     for _, path in ipairs(paths.is_folder(inner) and paths.pictures(inner) or {}) do
       local index = #raw.labels + 1
-      raw.pictures[index], raw.labels[index], raw.names[index] = path, class, class .. "/" .. paths.name(path)
+      raw.pictures[index], raw.labels[index], raw.names[index] =
+        path, class, class .. "/" .. paths.name(path)
     end
   end
   return raw.labels[1] and raw or nil
@@ -123,7 +157,9 @@ end
 ---@param index any
 ---@return integer
 local function checked(self, index)
-  if not self.names[index] then text.fail("the index must be from 1 to %d, not %s", #self, text.describe(index)) end
+  if not self.names[index] then
+    text.fail("the index must be from 1 to %d, not %s", #self, text.describe(index))
+  end
   return index
 end
 
@@ -168,18 +204,32 @@ function Samples:subset(indices)
   end
   if #kept == 0 then text.fail "subset: there are no indices" end
   local part = part_of({ pictures = self.pictures, names = self.names }, kept)
-  return setmetatable(options.merge(self, part, { truth = self.truth(kept), matrix = self.matrix and self.matrix:columns(kept) }), Samples)
+  return setmetatable(
+    options.merge(
+      self,
+      part,
+      { truth = self.truth(kept), matrix = self.matrix and self.matrix:columns(kept) }
+    ),
+    Samples
+  )
 end
 
 ---@return string
 function Samples:__tostring()
-  local kind = self.matrix and ("%s of length %d"):format(text.count(#self, "sample"), self.matrix:shape(1)) or text.count(#self, "image")
+  local kind = self.matrix
+      and ("%s of length %d"):format(text.count(#self, "sample"), self.matrix:shape(1))
+    or text.count(#self, "image")
   local rows = { { "  class", "samples" } }
   for label = 1, math.min(#self.classes, SHOWN_CLASSES) do
     rows[label + 1] = { "  " .. self.classes[label], tostring(self.truth:eq(label):nnz()) }
   end
   if #self.classes > SHOWN_CLASSES then rows[#rows + 1] = { "  ..." } end
-  return ("%s: %s, %s\n%s"):format(self.source, kind, text.count(#self.classes, "class", "classes"), text.columns(rows, true))
+  return ("%s: %s, %s\n%s"):format(
+    self.source,
+    kind,
+    text.count(#self.classes, "class", "classes"),
+    text.columns(rows, true)
+  )
 end
 
 return samples

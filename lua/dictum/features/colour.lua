@@ -6,7 +6,11 @@ local native = require "dictum.native"
 local colour = { normalised = true, weight = 0.7 }
 
 colour.options = {
-  size = { default = 32, type = "count", help = "pixels are pooled by a Gaussian an eighth of this wide" },
+  size = {
+    default = 32,
+    type = "count",
+    help = "pixels are pooled by a Gaussian an eighth of this wide",
+  },
 }
 
 local LAB = { bins = { 5, 5, 5 }, low = { 0, -0.3, -0.4 }, high = { 1, 0.3, 0.4 } }

@@ -6,7 +6,11 @@ local native = require "dictum.native"
 local gradients = { normalised = true, weight = 0.7 }
 
 gradients.options = {
-  size = { default = 32, type = "count", help = "pixels are pooled by a Gaussian an eighth of this wide" },
+  size = {
+    default = 32,
+    type = "count",
+    help = "pixels are pooled by a Gaussian an eighth of this wide",
+  },
 }
 
 -- The gradients that fall half way to the outer bins. A photo's colour varies less than its light.
@@ -21,7 +25,8 @@ function gradients.extract(image, grid, options)
   local binning = { bins = 5, low = -0.9, high = 0.9, smooth = options.size / 8 }
   for band = 1, select(3, appearance:shape()) do
     local knee = bands.is_photo(image) and LAB_KNEES[band] or BAND_KNEE
-    parts[band] = native.grid_histograms(native.soft_gradients(appearance, band, knee), grid, binning)
+    parts[band] =
+      native.grid_histograms(native.soft_gradients(appearance, band, knee), grid, binning)
   end
   return (native.vcat(parts) / math.sqrt(#parts)):sqrt()
 end

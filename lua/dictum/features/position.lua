@@ -27,7 +27,9 @@ function position.extract(_, grid, options, scene)
   local down = shares(frame.top + grid.top, grid.rows, grid.step, frame.rows, bins)
   local across = shares(frame.left + grid.left, grid.cols, grid.step, frame.cols, bins)
   local cells, points = native.range(0, bins * bins - 1), native.range(0, grid.rows * grid.cols - 1)
-  return down(cells % bins + 1, points % grid.rows + 1):mul(across((cells / bins):floor() + 1, (points / grid.rows):floor() + 1))
+  return down(cells % bins + 1, points % grid.rows + 1):mul(
+    across((cells / bins):floor() + 1, (points / grid.rows):floor() + 1)
+  )
 end
 
 return position

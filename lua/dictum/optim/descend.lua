@@ -34,15 +34,21 @@ function method.descend(loss, x, memory, batches, given)
   end, settings.rate)
   local sum = nil
   local function step()
-    if sum then x, memory = adam.adam(x, sum, memory, { rate = rate, constraint = settings.constraint }) end
+    if sum then
+      x, memory = adam.adam(x, sum, memory, { rate = rate, constraint = settings.constraint })
+    end
     sum = nil
   end
   for batch in options.accept("descend: the iterator of batches", "function", batches) do
     local value, gradient = grad.grad(function(variables)
       return loss(variables, batch)
     end, x)
-    if not objective.is_finite { value, gradient } then objective.diverge "the loss or its gradient is not finite" end
-    sum = sum and tree.map(function(a, b) return a + b end, sum, gradient) or gradient
+    if not objective.is_finite { value, gradient } then
+      objective.diverge "the loss or its gradient is not finite"
+    end
+    sum = sum and tree.map(function(a, b)
+      return a + b
+    end, sum, gradient) or gradient
     total, count = total + value, count + 1
     if count % settings.group == 0 then step() end
   end

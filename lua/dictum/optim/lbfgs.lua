@@ -43,8 +43,8 @@ local function from_column(column, like)
   return tree.rebuild(like, leaves)
 end
 
----Minimises `f`, a function that `dictum.grad` takes, from `x`. Returns the result, and a table with
----its `objective`, the `iterations` taken, and whether it `converged`.
+---Minimises `f`, a function that `dictum.grad` takes, from `x`. Returns the result, and a table
+---with its `objective`, the `iterations` taken, and whether it `converged`.
 ---@param f fun(x: any): any
 ---@param x any
 ---@param given? table

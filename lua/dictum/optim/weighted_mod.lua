@@ -58,9 +58,9 @@ local function slopes_of(terms, batch)
   return loss, gradient.costs or (0 * batch.costs)
 end
 
----One MOD step that lowers a term on the costs, or a list of them. `data` is a recipe's, whose sample
----and coder it uses, or one batch. Returns the new dictionaries, and a table with the `objective`
----reached, the `step` taken (0 if none helped) and the worst `condition` number.
+---One MOD step that lowers a term on the costs, or a list of them. `data` is a recipe's, whose
+---sample and coder it uses, or one batch. Returns the new dictionaries, and a table with the
+---`objective` reached, the `step` taken (0 if none helped) and the worst `condition` number.
 ---@param dictionaries Array[]
 ---@param data Batches|Batch
 ---@param term any

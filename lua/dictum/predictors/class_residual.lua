@@ -16,7 +16,10 @@ function predictor.check(parameters, classes)
   local D = type(parameters.dictionaries) == "table" and parameters.dictionaries[1]
   local labels = native.real_matrix(parameters.atom_labels, "`atom_labels`")
   if not D or #labels ~= D:shape(2) or labels:max() ~= classes then
-    text.fail("the predictor `class_residual` needs one dictionary, with `atom_labels` from 1 to %d", classes)
+    text.fail(
+      "the predictor `class_residual` needs one dictionary, with `atom_labels` from 1 to %d",
+      classes
+    )
   end
   if not parameters.projection then parameters.dictionaries[1] = native.dictionary(D) end
 end
@@ -27,7 +30,11 @@ end
 function predictor.encode(parameters, signals)
   local D = parameters.dictionaries[1]
   if parameters.projection then return { parameters.projection * signals } end
-  if parameters.neighbours then return { (native.llc(D, signals, { neighbours = parameters.neighbours, ridge = parameters.locality })) } end
+  if parameters.neighbours then
+    return {
+      (native.llc(D, signals, { neighbours = parameters.neighbours, ridge = parameters.locality })),
+    }
+  end
   return { (coder.code(D, signals, parameters)) }
 end
 
@@ -36,13 +43,15 @@ end
 ---@return Matrix
 function predictor.costs(parameters, batch)
   local S, labels = predictor.encode(parameters, batch.signals)[1], parameters.atom_labels
-  local costs = native.group_errors(parameters.dictionaries[1], batch.signals, S, labels, labels:max())
+  local costs =
+    native.group_errors(parameters.dictionaries[1], batch.signals, S, labels, labels:max())
   if parameters.projection then
     return costs:div(native.range(1, labels:max()):t():eq(labels) * S:pow(2) + 1e-12)
   end
   local means = parameters.means
   if not means then return costs end
-  return costs + parameters.mean_weight * (S:norm(1):pow(2) - 2 * means:t() * S + means:norm(1):pow(2):t())
+  return costs
+    + parameters.mean_weight * (S:norm(1):pow(2) - 2 * means:t() * S + means:norm(1):pow(2):t())
 end
 
 return predictor

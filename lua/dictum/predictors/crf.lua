@@ -17,8 +17,16 @@ local predictor = { beliefs = true, encode = residual.encode, dictionaries = res
 
 ---@type Declarations
 predictor.options = {
-  similarity = { default = "within", type = "within|across|none", help = "compare neighbours' codes under one dictionary, under all as the thesis does, or not" },
-  mu = { default = 1, type = "nonnegative", help = "the weight of the similarity beside its deviation" },
+  similarity = {
+    default = "within",
+    type = "within|across|none",
+    help = "compare neighbours' codes under one dictionary, under all as the thesis does, or not",
+  },
+  mu = {
+    default = 1,
+    type = "nonnegative",
+    help = "the weight of the similarity beside its deviation",
+  },
   neighbours = crf.grid_edges_options.neighbours,
   inference = { default = "mean_field", type = "mean_field|bp|none", help = "when predicting" },
   unrolled = { default = 10, type = "natural", help = "iterations of mean field" },
@@ -49,7 +57,9 @@ local function dependent(codes, edges, settings)
   if settings.similarity == "across" then
     local first_sum, second_sum, crossed = firsts[1], seconds[1], {}
     for class = 2, classes do
-      if codes[class]:shape(1) ~= codes[1]:shape(1) then text.fail "similarity=across needs as many atoms in every class; lower `atoms`" end
+      if codes[class]:shape(1) ~= codes[1]:shape(1) then
+        text.fail "similarity=across needs as many atoms in every class; lower `atoms`"
+      end
       first_sum, second_sum = first_sum + firsts[class], second_sum + seconds[class]
     end
     for class = 1, classes do
@@ -59,7 +69,11 @@ local function dependent(codes, edges, settings)
   end
   local entries = native.range(0, classes * classes - 1)
   local a, b = entries % classes + 1, (entries / classes):floor() + 1
-  return native.where(a:eq(b):t(), (means - 2 * (1 + settings.mu) * p):rows(a), p:rows(a) + p:rows(b))
+  return native.where(
+    a:eq(b):t(),
+    (means - 2 * (1 + settings.mu) * p):rows(a),
+    p:rows(a) + p:rows(b)
+  )
 end
 
 ---@param parameters table
@@ -68,10 +82,12 @@ end
 function predictor.field(parameters, batch)
   local k, R, exp = parameters.k, batch.costs, native.exp
   local unary = exp(-k.d) * (R - R:mean(1) + exp(-k.rec) * R) + parameters.bias
-  local edges, classes = crf.grid_edges(batch.grid, { neighbours = parameters.neighbours }), R:shape(1)
+  local edges, classes =
+    crf.grid_edges(batch.grid, { neighbours = parameters.neighbours }), R:shape(1)
   local pairwise = 2 * exp(-k.s - k.ind) * (1 - native.eye(classes))
   if parameters.similarity ~= "none" and #edges > 0 then
-    pairwise = pairwise:reshape(-1, 1) + exp(-k.s - k.dep) * dependent(batch.codes, edges, parameters)
+    pairwise = pairwise:reshape(-1, 1)
+      + exp(-k.s - k.dep) * dependent(batch.codes, edges, parameters)
   end
   return crf.crf { unary = unary, edges = edges, pairwise = pairwise }
 end
@@ -80,9 +96,22 @@ end
 ---@param batch Batch
 ---@return Matrix beliefs
 function predictor.scores(parameters, batch)
-  local field = predictor.field(parameters, coder.code_batch(parameters.dictionaries, batch, options.pick(coder.options, parameters)))
-  if parameters.inference == "bp" then return (select(2, native.bp_infer(field, { tolerance = 1e-3 }))) end
-  return (select(2, native.mean_field(field, { iterations = parameters.inference == "none" and 0 or parameters.unrolled, tolerance = 0 })))
+  local field = predictor.field(
+    parameters,
+    coder.code_batch(parameters.dictionaries, batch, options.pick(coder.options, parameters))
+  )
+  if parameters.inference == "bp" then
+    return (select(2, native.bp_infer(field, { tolerance = 1e-3 })))
+  end
+  return (
+    select(
+      2,
+      native.mean_field(
+        field,
+        { iterations = parameters.inference == "none" and 0 or parameters.unrolled, tolerance = 0 }
+      )
+    )
+  )
 end
 
 return predictor

@@ -12,7 +12,8 @@ local options = require "dictum.options"
 local presence = require "dictum.presence"
 local residual = require "dictum.predictors.residual"
 
-local predictor = { beliefs = true, encode = residual.encode, dictionaries = residual.dictionaries, KERNELS = 4 }
+local predictor =
+  { beliefs = true, encode = residual.encode, dictionaries = residual.dictionaries, KERNELS = 4 }
 
 ---@param parameters table
 ---@param classes integer
@@ -28,7 +29,13 @@ end
 function predictor.offsets(reach)
   local offsets, distance = {}, 1
   while distance <= reach do
-    table.move({ { distance, 0 }, { 0, distance }, { distance, distance }, { -distance, distance } }, 1, 4, #offsets + 1, offsets)
+    table.move(
+      { { distance, 0 }, { 0, distance }, { distance, distance }, { -distance, distance } },
+      1,
+      4,
+      #offsets + 1,
+      offsets
+    )
     distance = 2 * distance
   end
   return offsets
@@ -39,9 +46,16 @@ end
 ---@return Matrix
 local function kernels(batch, edges)
   local colours = native.grid_means(bands.appearance(batch.image), batch.grid)
-  local colour, texture = native.edge_distances(colours, edges) * (3 / colours:shape(1)), native.edge_distances(batch.signals, edges)
+  local colour, texture =
+    native.edge_distances(colours, edges) * (3 / colours:shape(1)),
+    native.edge_distances(batch.signals, edges)
   local ones = native.ones(1, edges:shape(2), { dtype = "f32" })
-  return native.vcat(ones, ones:div(1 + colour / 0.03 ^ 2), ones:div(1 + colour / 0.12 ^ 2), ones:div(1 + (texture / 0.25):pow(2)))
+  return native.vcat(
+    ones,
+    ones:div(1 + colour / 0.03 ^ 2),
+    ones:div(1 + colour / 0.12 ^ 2),
+    ones:div(1 + (texture / 0.25):pow(2))
+  )
 end
 
 ---@param parameters table
@@ -50,7 +64,9 @@ end
 function predictor.unary(parameters, batch)
   local unary = native.exp(parameters.log_sharpness) * batch.costs + parameters.bias
   if not parameters.context then return unary end
-  return unary + parameters.prior * presence.energies(parameters.context, batch.context or batch.signals:mean(2))
+  return unary
+    + parameters.prior
+      * presence.energies(parameters.context, batch.context or batch.signals:mean(2))
 end
 
 ---@param parameters table
@@ -60,14 +76,22 @@ function predictor.field(parameters, batch)
   local unary = predictor.unary(parameters, batch)
   local edges, kinds = crf.grid_edges(batch.grid, { offsets = parameters.offsets })
   local weights = parameters.strengths:columns(kinds):mul(kernels(batch, edges)):sum(1)
-  return crf.crf { unary = unary, edges = edges, weights = weights, pairwise = 1 - native.eye(unary:shape(1)) }
+  return crf.crf {
+    unary = unary,
+    edges = edges,
+    weights = weights,
+    pairwise = 1 - native.eye(unary:shape(1)),
+  }
 end
 
 ---@param parameters table
 ---@param batch Batch
 ---@return Matrix beliefs
 function predictor.scores(parameters, batch)
-  local field = predictor.field(parameters, coder.code_batch(parameters.dictionaries, batch, options.pick(coder.options, parameters)))
+  local field = predictor.field(
+    parameters,
+    coder.code_batch(parameters.dictionaries, batch, options.pick(coder.options, parameters))
+  )
   return (select(2, native.mean_field(field, { iterations = parameters.unrolled, tolerance = 0 })))
 end
 

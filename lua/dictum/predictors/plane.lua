@@ -9,7 +9,9 @@ local plane = {}
 ---@param classes integer
 function plane.check(parameters, classes)
   local rows = native.real_matrix(parameters.classifier, "`classifier`"):shape(1)
-  if rows ~= classes then text.fail("`classifier` must have a row for each of %d classes, not %d", classes, rows) end
+  if rows ~= classes then
+    text.fail("`classifier` must have a row for each of %d classes, not %d", classes, rows)
+  end
 end
 
 ---@param parameters table

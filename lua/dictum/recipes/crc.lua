@@ -1,5 +1,6 @@
 -- Collaborative representation (Zhang, Yang and Feng, 2011): code a sample with all the training
--- samples by ridge regression, and take the class with the least residual for the size of its share.
+-- samples by ridge regression, and take the class with the least residual for the size of its
+-- share.
 local dictum = require "dictum"
 local exemplars = require "dictum.exemplars"
 local merge = require("dictum.options").merge
@@ -19,8 +20,15 @@ function crc.finish(state, _, options)
   local D = state.dictionaries[1]
   local wide = D:shape(1) < D:shape(2)
   local short = wide and D or D:t()
-  local solved = (short * short:t() + options.ridge * dictum.eye(short:shape(1))):solve(short):astype(D:dtype())
-  return { predictor = "class_residual", dictionaries = { D }, atom_labels = state.atom_labels, projection = wide and solved:t() or solved }
+  local solved = (short * short:t() + options.ridge * dictum.eye(short:shape(1)))
+    :solve(short)
+    :astype(D:dtype())
+  return {
+    predictor = "class_residual",
+    dictionaries = { D },
+    atom_labels = state.atom_labels,
+    projection = wide and solved:t() or solved,
+  }
 end
 
 return crc

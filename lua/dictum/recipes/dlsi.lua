@@ -27,7 +27,8 @@ function dlsi.step(state, data, options)
   local dictionaries, info = dictum.optim.lbfgs(function(x)
     local loss = options.eta * dictum.terms.incoherence().loss { dictionaries = x }
     for class, D in ipairs(x) do
-      loss = loss + select(2, dictum.lasso(D, data:signals(class), { lambda = options.lambda })):mean() / #x
+      loss = loss
+        + select(2, dictum.lasso(D, data:signals(class), { lambda = options.lambda })):mean() / #x
     end
     return loss
   end, state.dictionaries, { iterations = 5, constraint = "sphere" })

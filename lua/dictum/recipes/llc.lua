@@ -15,7 +15,13 @@ llc.options = merge(exemplars.options, {
 ---@param options table
 ---@return table
 function llc.finish(state, _, options)
-  return { predictor = "class_residual", dictionaries = state.dictionaries, atom_labels = state.atom_labels, neighbours = options.neighbours, locality = options.locality }
+  return {
+    predictor = "class_residual",
+    dictionaries = state.dictionaries,
+    atom_labels = state.atom_labels,
+    neighbours = options.neighbours,
+    locality = options.locality,
+  }
 end
 
 return llc

@@ -1,6 +1,6 @@
 -- The most accurate recipe for segmenting: class dictionaries on texture, colour and position. The
--- first half of the rounds lowers the log-loss of points pooled from many windows; the second trains
--- through mean field, on a graph with long, contrast-sensitive edges.
+-- first half of the rounds lowers the log-loss of points pooled from many windows; the second
+-- trains through mean field, on a graph with long, contrast-sensitive edges.
 local coder = require "dictum.coder"
 local dictum = require "dictum"
 local features = require "dictum.features"
@@ -13,20 +13,48 @@ local windows = require "dictum.windows"
 local segment = { task = "segmentation" }
 
 segment.options = merge(field_loss.options, windows.options, {
-  features = { type = "any", help = "as for other recipes; by default chosen, with `size` and `scales`, on held-out images" },
+  features = {
+    type = "any",
+    help = "as for other recipes; by default chosen, with `size` and `scales`, on held-out images",
+  },
   root = merge(features.options.root, { default = true }),
   jitter = merge(windows.options.jitter, { default = 0.25 }),
-  atoms = { type = "count", help = "in the dictionary of each class; by default 64, or 32 for more than 8 classes" },
+  atoms = {
+    type = "count",
+    help = "in the dictionary of each class; by default 64, or 32 for more than 8 classes",
+  },
   sparsity = { default = 4, type = "count", help = "the most atoms in a code" },
   reach = { default = 8, type = "natural", help = "the longest edge, in points" },
-  balance = { default = 0.35, type = "fraction", help = "a class's weight is its share to the power of minus this" },
-  prior = { default = 0.6, type = "nonnegative", help = "the weight of which classes the whole image seems to hold; it needs 20 images" },
+  balance = {
+    default = 0.35,
+    type = "fraction",
+    help = "a class's weight is its share to the power of minus this",
+  },
+  prior = {
+    default = 0.6,
+    type = "nonnegative",
+    help = "the weight of which classes the whole image seems to hold; it needs 20 images",
+  },
   iterations = { default = 12, type = "natural", help = "rounds of windows" },
-  rate = { default = 0.003, type = "positive", help = "Adam's first rate for the atoms; through the field, that over the number of classes" },
+  rate = {
+    default = 0.003,
+    type = "positive",
+    help = "Adam's first rate for the atoms; through the field, that over the number of classes",
+  },
   samples = { default = 100000, type = "count", help = "points pooled in a round" },
-  contrast = { type = "nonnegative", help = "of edge-aware upsampling, or 0 for none; by default fitted" },
-  points = { default = 2000, type = "count", help = "the default `step` gives an image about this many" },
-  predict_step = { type = "count", help = "pixels between points when predicting; by default `step`" },
+  contrast = {
+    type = "nonnegative",
+    help = "of edge-aware upsampling, or 0 for none; by default fitted",
+  },
+  points = {
+    default = 2000,
+    type = "count",
+    help = "the default `step` gives an image about this many",
+  },
+  predict_step = {
+    type = "count",
+    help = "pixels between points when predicting; by default `step`",
+  },
 })
 
 -- Position and wide patches help with objects and scenes, but on textures they are learnt by heart.
@@ -45,10 +73,19 @@ local PRIOR_IMAGES, LEAST_STEPS = 20, 32
 function segment.init(data, options)
   local classes, offsets = #data.classes, #predictor.offsets(options.reach)
   local x = {
-    dictionaries = data:learn { atoms = options.atoms or classes > 8 and 32 or 64, method = "kmeans", iterations = 5 },
+    dictionaries = data:learn {
+      atoms = options.atoms or classes > 8 and 32 or 64,
+      method = "kmeans",
+      iterations = 5,
+    },
     log_sharpness = math.log(20),
     bias = dictum.zeros(classes, 1, { dtype = "f32" }),
-    strengths = dictum.full(predictor.KERNELS, offsets, 0.25 / math.max(1, offsets), { dtype = "f32" }),
+    strengths = dictum.full(
+      predictor.KERNELS,
+      offsets,
+      0.25 / math.max(1, offsets),
+      { dtype = "f32" }
+    ),
   }
   return { x = x }
 end
@@ -57,7 +94,10 @@ end
 ---@param options table
 ---@return table
 local function parameters(x, options)
-  return merge(x, { predictor = "field", offsets = predictor.offsets(options.reach), unrolled = options.unrolled })
+  return merge(
+    x,
+    { predictor = "field", offsets = predictor.offsets(options.reach), unrolled = options.unrolled }
+  )
 end
 
 ---@param state table
@@ -69,21 +109,33 @@ function segment.step(state, data, options)
   local pooling = round <= half
   local function loss(x, points)
     local batch = dictum.code_batch(x.dictionaries, points, pick(coder.options, options))
-    if not pooling then return field_loss.loss(predictor.field(parameters(x, options), batch), batch, options, round) end
+    if not pooling then
+      return field_loss.loss(predictor.field(parameters(x, options), batch), batch, options, round)
+    end
     local scores = -predictor.unary(x, batch)
     return (scores:logsumexp(1) - scores:pick(batch.labels)):mul(batch.weights):sum()
   end
-  local batches = pooling and data:pooled(math.min(1024, math.ceil(options.samples / LEAST_STEPS)), round) or data:windows(round)
-  local x, memory, objective = dictum.optim.descend(loss, state.x, round ~= half + 1 and state.memory or nil, batches, {
-    rate = { dictionaries = options.rate / (pooling and 1 or #data.classes), log_sharpness = 0.02, bias = 0.01, strengths = 0.008 },
-    scale = pooling and 1 - (round - 1) / half or 1 - (round - half - 1) / (options.iterations - half),
-    group = pooling and 1 or 4,
-    constraint = { dictionaries = "sphere" },
-  })
+  local batches = pooling
+      and data:pooled(math.min(1024, math.ceil(options.samples / LEAST_STEPS)), round)
+    or data:windows(round)
+  local x, memory, objective =
+    dictum.optim.descend(loss, state.x, round ~= half + 1 and state.memory or nil, batches, {
+      rate = {
+        dictionaries = options.rate / (pooling and 1 or #data.classes),
+        log_sharpness = 0.02,
+        bias = 0.01,
+        strengths = 0.008,
+      },
+      scale = pooling and 1 - (round - 1) / half
+        or 1 - (round - half - 1) / (options.iterations - half),
+      group = pooling and 1 or 4,
+      constraint = { dictionaries = "sphere" },
+    })
   return { x = x, memory = memory, objective = objective }
 end
 
----The prior is fitted apart, since beside unaries that know the training images it would learn nothing.
+---The prior is fitted apart, since beside unaries that know the training images it would learn
+---nothing.
 ---@param state table
 ---@param data Batches
 ---@param options table

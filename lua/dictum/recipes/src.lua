@@ -13,7 +13,11 @@ src.options = merge(exemplars.options, {
 ---@param state table
 ---@return table
 function src.finish(state)
-  return { predictor = "class_residual", dictionaries = state.dictionaries, atom_labels = state.atom_labels }
+  return {
+    predictor = "class_residual",
+    dictionaries = state.dictionaries,
+    atom_labels = state.atom_labels,
+  }
 end
 
 return src

@@ -12,7 +12,8 @@ svm.options = {
 ---@param options table
 ---@return table
 function svm.init(data, options)
-  local classifier, bias = dictum.svm(data:sample().signals, data:sample().labels, { C = options.C })
+  local classifier, bias =
+    dictum.svm(data:sample().signals, data:sample().labels, { C = options.C })
   return { classifier = classifier, bias = bias }
 end
 

@@ -35,7 +35,8 @@ recipe.options = {
   iterations = { default = 4, type = "natural", help = "passes over the sample" },
   samples = { default = 100000, type = "count", help = "the most signals in the balanced sample" },
 }
-recipe.classifying = { atoms = 15, lambda = 0.02, nonnegative = false, batch = 256, iterations = 8, rate = 0.002 }
+recipe.classifying =
+  { atoms = 15, lambda = 0.02, nonnegative = false, batch = 256, iterations = 8, rate = 0.002 }
 
 local LBFGS_STEPS = 5
 

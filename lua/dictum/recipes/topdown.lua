@@ -29,16 +29,29 @@ function topdown.step(state, data, options)
   local classes = dictum.range(1, #data.classes):t()
   local function slack(x, window)
     local part = max_margin.labelled_part(window, #classes)
-    local unary = -(x.classifier * dictum.lasso(x.dictionary, part.signals, { lambda = options.lambda }) + x.bias)
+    local unary = -(
+      x.classifier * dictum.lasso(x.dictionary, part.signals, { lambda = options.lambda }) + x.bias
+    )
     local pairwise = dictum.exp(x.log_potts) * classes:ne(classes:t())
-    local augmented = dictum.crf { unary = unary - classes:ne(part.labels):mul(part.penalties(part.labels):reshape(1, -1)), edges = part.edges, pairwise = pairwise }
-    return (augmented:energy(part.labels) - augmented:energy((dictum.graph_cut(augmented)))) / #part.labels
+    local augmented = dictum.crf {
+      unary = unary - classes:ne(part.labels):mul(part.penalties(part.labels):reshape(1, -1)),
+      edges = part.edges,
+      pairwise = pairwise,
+    }
+    return (augmented:energy(part.labels) - augmented:energy((dictum.graph_cut(augmented))))
+      / #part.labels
   end
-  local x, memory, objective = dictum.optim.descend(slack, state.x, state.memory, data:windows(state.iteration), {
-    rate = { dictionary = options.rate, classifier = options.weight_rate, bias = options.weight_rate / 3, log_potts = options.weight_rate },
-    scale = 1 - (state.iteration - 1) / options.iterations,
-    constraint = { dictionary = "sphere" },
-  })
+  local x, memory, objective =
+    dictum.optim.descend(slack, state.x, state.memory, data:windows(state.iteration), {
+      rate = {
+        dictionary = options.rate,
+        classifier = options.weight_rate,
+        bias = options.weight_rate / 3,
+        log_potts = options.weight_rate,
+      },
+      scale = 1 - (state.iteration - 1) / options.iterations,
+      constraint = { dictionary = "sphere" },
+    })
   return { x = x, memory = memory, objective = objective, potts = math.exp(x.log_potts) }
 end
 
@@ -46,7 +59,13 @@ end
 ---@return table
 function topdown.finish(state)
   local x = state.x
-  return { predictor = "latent", dictionaries = { x.dictionary }, classifier = x.classifier, bias = x.bias, potts = math.exp(x.log_potts) }
+  return {
+    predictor = "latent",
+    dictionaries = { x.dictionary },
+    classifier = x.classifier,
+    bias = x.bias,
+    potts = math.exp(x.log_potts),
+  }
 end
 
 return topdown

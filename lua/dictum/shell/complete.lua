@@ -7,7 +7,8 @@ local paths = require "dictum.paths"
 local complete = {}
 
 local MAX_INHERITANCE = 8
-local KEYWORDS = "and break else elseif end false for function local nil not repeat return then true until while"
+local KEYWORDS =
+  "and break else elseif end false for function local nil not repeat return then true until while"
 
 ---The fields of a value, with those that it inherits from tables.
 ---@param value any
@@ -75,8 +76,11 @@ local function options_here(source, open)
   if not (open[1] and open[#open].sign == "{" and source:find "[{,;]%s*[%w_]*$") then return nil end
   local call = type(called_at(source, open[#open])) == "function" and open[#open] or open[#open - 1]
   local called, train = called_at(source, call), require "dictum.train"
-  if called ~= train.train then return (type(called) == "function" and require("dictum.manual").page_of(called) or {}).options end
-  local known, recipe = pcall(catalogue.built_in, "recipe", source:match("^%s*[\"']([%w_]+)", call.at + 1))
+  if called ~= train.train then
+    return (type(called) == "function" and require("dictum.manual").page_of(called) or {}).options
+  end
+  local known, recipe =
+    pcall(catalogue.built_in, "recipe", source:match("^%s*[\"']([%w_]+)", call.at + 1))
   return train.declarations(known and recipe or {})
 end
 
@@ -86,9 +90,15 @@ end
 ---@return string[]
 local function strings_here(source, start, open)
   local typed, found, library = source:sub(start), {}, require "dictum"
-  local called = called_at(source, { at = start - 1 }) or called_at(source, open[#open]) or called_at(source, open[#open - 1])
+  local called = called_at(source, { at = start - 1 })
+    or called_at(source, open[#open])
+    or called_at(source, open[#open - 1])
   local is_first = source:sub(1, start - 2):find "%(%s*$"
-  if called == library.help or called == library.train and is_first or called == library.compare and open[#open].sign == "{" then
+  if
+    called == library.help
+    or called == library.train and is_first
+    or called == library.compare and open[#open].sign == "{"
+  then
     found = catalogue.names "recipe"
   end
   if called == library.help then
@@ -100,7 +110,13 @@ local function strings_here(source, start, open)
   local folder = typed:match "^(.*/)" or ""
   local readable, entries = pcall(paths.list, folder == "" and "." or folder)
   for _, path in ipairs(readable and entries or {}) do
-    if not found[1] or paths.is_folder(path) or paths.extension(path) == "lua" or not is_first or called ~= library.train then
+    if
+      not found[1]
+      or paths.is_folder(path)
+      or paths.extension(path) == "lua"
+      or not is_first
+      or called ~= library.train
+    then
       found[#found + 1] = folder .. paths.name(path) .. (paths.is_folder(path) and "/" or "")
     end
   end
@@ -113,7 +129,9 @@ local function names_here(typed)
   local chain, found = typed:match "^(.*[.:])" or "", {}
   for name, value in pairs(fields_of(resolve(chain))) do
     local hidden = type(name) ~= "string" or not name:find "^[%a_][%w_]*$" or name:find "^__"
-    if not hidden and (chain:sub(-1) ~= ":" or type(value) == "function") then found[#found + 1] = chain .. name end
+    if not hidden and (chain:sub(-1) ~= ":" or type(value) == "function") then
+      found[#found + 1] = chain .. name
+    end
   end
   for keyword in KEYWORDS:gmatch(chain == "" and "%a+" or "^$") do
     found[#found + 1] = keyword
@@ -128,7 +146,7 @@ end
 function complete.candidates(source, word)
   if source:find "^%s*$" or source:find "\n%s*$" then return { "  " } end
   local open, start = scan(source)
-  local typed = start and source:sub(start) or source:match "[%w_.:]*$":gsub("^.*%.%.", "")
+  local typed = start and source:sub(start) or source:match("[%w_.:]*$"):gsub("^.*%.%.", "")
   local declared, all = not start and options_here(source, open), {}
   for name in pairs(declared or {}) do
     all[#all + 1] = name .. " = "
@@ -137,7 +155,9 @@ function complete.candidates(source, word)
   if source:find "^%?[%w_]*$" then all = strings_here('help "' .. typed, 7, {}) end
   local found = {}
   for _, candidate in ipairs(all) do
-    if candidate:sub(1, #typed) == typed then found[#found + 1] = word .. candidate:sub(#typed + 1) end
+    if candidate:sub(1, #typed) == typed then
+      found[#found + 1] = word .. candidate:sub(#typed + 1)
+    end
   end
   return found
 end

@@ -117,7 +117,9 @@ local function compile_pieces(source)
     piece = piece .. line .. "\n"
     local compiled, _, incomplete = compile_whole(piece)
     if not compiled and not incomplete then return nil end
-    if compiled then pieces[#pieces + 1], piece = line:find "%S" and piece or nil, "" end
+    if compiled then
+      pieces[#pieces + 1], piece = line:find "%S" and piece or nil, ""
+    end
   end
   if piece ~= "" then return nil end
   return function()
@@ -137,7 +139,9 @@ end
 function entry.compile(source)
   source = ("\n" .. source):gsub("\ndictum> ", "\n"):gsub("\n   %.%.%.> ", "\n"):sub(2)
   local subject = source:match "^%s*%?%s*(.-)%s*$" or source:match "^%s*help%s*()$" and ""
-  if subject then source = subject == "" and "dictum.help()" or ("dictum.help(%q)"):format(subject) end
+  if subject then
+    source = subject == "" and "dictum.help()" or ("dictum.help(%q)"):format(subject)
+  end
   local compiled, problem, incomplete = compile_whole(source)
   compiled = compiled or source:find "\n" and compile_pieces(source) or nil
   if compiled then return compiled end

@@ -42,9 +42,13 @@ local function line_of(frame)
   local place, number = frame:match "^(.*):(%d+)$"
   local read, source = pcall(native.read_text, place)
   if place == "prompt" then source = guard.entry and guard.entry:find "\n" and guard.entry end
-  for line in (place == "prompt" and source or place ~= "prompt" and read and source or ""):gmatch "[^\n]*" do
+  for line in
+    (place == "prompt" and source or place ~= "prompt" and read and source or ""):gmatch "[^\n]*"
+  do
     number = number - 1
-    if number == 0 and line:find "%S" then return text.printable(line:match "^%s*(.-)%s*$":sub(1, 160)) end
+    if number == 0 and line:find "%S" then
+      return text.printable(line:match("^%s*(.-)%s*$"):sub(1, 160))
+    end
   end
   return nil
 end
@@ -56,14 +60,23 @@ local function suggestion(message)
   local scope, name = message:match "a nil value %((%a+) '([%w_]+)'%)"
   if not name or scope == "local" or scope == "upvalue" then return "" end
   local library, names = require "dictum", {}
-  for key in pairs(scope == "global" and options.merge(_G, entry.locals()) or scope == "method" and require("dictum.manual").methods() or library) do
+  for key in
+    pairs(
+      scope == "global" and options.merge(_G, entry.locals())
+        or scope == "method" and require("dictum.manual").methods()
+        or library
+    )
+  do
     names[#names + 1] = type(key) == "string" and key or nil
   end
   table.sort(names)
-  local near = scope == "global" and library[name] and "dictum." .. name or text.nearest(name, names)
+  local near = scope == "global" and library[name] and "dictum." .. name
+    or text.nearest(name, names)
   if not near and scope == "global" then near = text.nearest(name, text.sorted_keys(library)) end
   if not near or near == name then return "" end
-  return ('; did you mean "%s"?'):format(scope == "global" and rawget(_G, near) == nil and library[near] and "dictum." .. near or near)
+  return ('; did you mean "%s"?'):format(
+    scope == "global" and rawget(_G, near) == nil and library[near] and "dictum." .. near or near
+  )
 end
 
 ---@param problem any
@@ -74,8 +87,11 @@ local function explain(problem, frames)
   if not printable then message = "an error that cannot be printed" end
   local lines = { message:gsub("^%[dictum/[%w_/]+%.lua%]:%d+: ", "") .. suggestion(message) }
   for index, frame in ipairs(frames) do
-    local named, line = index == 1 and message:find(frame .. ":", 1, true), index == 1 and line_of(frame)
-    if not named and frame ~= frames[index - 1] and not frame:find "^prompt:" then lines[#lines + 1] = "  at " .. frame end
+    local named, line =
+      index == 1 and message:find(frame .. ":", 1, true), index == 1 and line_of(frame)
+    if not named and frame ~= frames[index - 1] and not frame:find "^prompt:" then
+      lines[#lines + 1] = "  at " .. frame
+    end
     if line then lines[#lines + 1] = "    " .. line end
   end
   return (table.concat(lines, "\n"):gsub("^prompt:1: ", ""))

@@ -81,7 +81,16 @@ return function(arguments)
   guard.watch_coroutines()
   local rocks = (os.getenv "HOME" or "") .. "/.luarocks"
   search_too(rocks .. "/share/lua/5.4", rocks .. "/lib/lua/5.4")
-  for _, name in ipairs { "help", "show", "plot", "who", "time", "profile", "save_workspace", "load_workspace" } do
+  for _, name in ipairs {
+    "help",
+    "show",
+    "plot",
+    "who",
+    "time",
+    "profile",
+    "save_workspace",
+    "load_workspace",
+  } do
     _G[name] = require("dictum")[name]
   end
   if #arguments == 0 then return require("dictum.shell.prompt").run() end

@@ -28,7 +28,9 @@ end
 
 local function run_start_up_file()
   local folder = own_folder("XDG_CONFIG_HOME", ".config")
-  if folder and paths.exists(folder .. "/init.lua") then guard.run("error: ", dofile, folder .. "/init.lua") end
+  if folder and paths.exists(folder .. "/init.lua") then
+    guard.run("error: ", dofile, folder .. "/init.lua")
+  end
 end
 
 ---@param silent any
@@ -84,7 +86,9 @@ local function keep_unfinished_model()
   if not conclude then return end
   local model = conclude()
   rawset(_G, "interrupted_model", model)
-  io.stderr:write(("the model after %d iterations is in `interrupted_model`\n"):format(#model.history))
+  io.stderr:write(
+    ("the model after %d iterations is in `interrupted_model`\n"):format(#model.history)
+  )
 end
 
 ---Runs until the input ends. Piped input gets no prompts, and its status tells if an entry failed.
@@ -94,7 +98,11 @@ function prompt.run()
   local history = interactive and history_path() or nil
   if history then terminal.load_history(history) end
   if interactive then
-    print(("dictum %s. Type Lua; help() gives a map, and Ctrl-D leaves."):format(require("dictum").version))
+    print(
+      ("dictum %s. Type Lua; help() gives a map, and Ctrl-D leaves."):format(
+        require("dictum").version
+      )
+    )
     run_start_up_file()
   end
   local failed, finished = false, false

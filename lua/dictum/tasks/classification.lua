@@ -10,7 +10,11 @@ local task = {}
 
 ---@type Declarations
 task.options = options.merge(descriptors.options, {
-  scale = { type = "unit|standard|rms", help = "each sample, each feature and then each sample, or all alike; by default standard for up to 40 features, or else unit" },
+  scale = {
+    type = "unit|standard|rms",
+    help = "each sample, each feature and then each sample, or all alike; by default "
+      .. "standard for up to 40 features, or else unit",
+  },
 })
 
 ---@param data Samples
@@ -32,7 +36,13 @@ local fitted = setmetatable({}, { __mode = "k" })
 ---@return Descriptor
 ---@return Matrix
 local function fit_features(data, settings)
-  local key = table.concat({ tostring(settings.features), tostring(settings.dimensions), settings.codebook, settings.coder, settings.seed }, " ")
+  local key = table.concat({
+    tostring(settings.features),
+    tostring(settings.dimensions),
+    settings.codebook,
+    settings.coder,
+    settings.seed,
+  }, " ")
   fitted[data] = fitted[data] or {}
   fitted[data][key] = fitted[data][key] or { descriptors.fit(data, settings) }
   return table.unpack(fitted[data][key])
@@ -58,7 +68,9 @@ end
 function task.batches(X, labels, classes, settings, given)
   local scale = scaling.fit(X, settings.scale)
   local signals = scaling.apply(scale, X)
-  if settings.sparsity and not given.sparsity then settings.sparsity = math.max(1, math.min(settings.sparsity, signals:shape(1) // 3)) end
+  if settings.sparsity and not given.sparsity then
+    settings.sparsity = math.max(1, math.min(settings.sparsity, signals:shape(1) // 3))
+  end
   local data = batches.of_samples(signals, labels, classes, settings)
   data.unscaled, data.scaling = X, scale
   return data
@@ -74,7 +86,13 @@ function task.prepare(data, settings, given)
   for index, label in ipairs(present:tolist()) do
     classes[index] = data.classes[label]
   end
-  local training = task.batches(X, batches.renumber(data.truth, present:tolist(), #data.classes), classes, settings, given)
+  local training = task.batches(
+    X,
+    batches.renumber(data.truth, present:tolist(), #data.classes),
+    classes,
+    settings,
+    given
+  )
   training.extractor, training.present = descriptor, present:tolist()
   return training
 end
@@ -94,7 +112,8 @@ end
 function task.scores(parameters, X, predictor)
   predictor = predictor or predictors.find(parameters.predictor)
   local batch = { signals = scaling.apply(parameters.scaling, X) }
-  return predictor.costs and -predictor.costs(parameters, batch) or predictor.scores(parameters, batch)
+  return predictor.costs and -predictor.costs(parameters, batch)
+    or predictor.scores(parameters, batch)
 end
 
 return task

@@ -15,23 +15,38 @@ local task = { counts = images.counts }
 
 ---@type Declarations
 task.options = options.merge(features.options, {
-  step = { type = "count", help = "pixels between training points; by default 12, less for little data" },
+  step = {
+    type = "count",
+    help = "pixels between training points; by default 12, less for little data",
+  },
   predict_step = { default = 4, type = "count", help = "pixels between points when predicting" },
   samples = { default = 40000, type = "count", help = "the most signals in the balanced sample" },
-  smooth = { type = "nonnegative", help = "the Gaussian's sigma in pixels, or 0; by default cross-validated, or 0 with a field" },
-  threshold = { default = "cv", type = "cv|image|none", help = "on costs: one for all images, one from each image's own, or none" },
-  folds = { default = 3, type = "count", help = "for choosing `threshold` and `smooth`; 1 uses the training images" },
+  smooth = {
+    type = "nonnegative",
+    help = "the Gaussian's sigma in pixels, or 0; by default cross-validated, or 0 with a field",
+  },
+  threshold = {
+    default = "cv",
+    type = "cv|image|none",
+    help = "on costs: one for all images, one from each image's own, or none",
+  },
+  folds = {
+    default = 3,
+    type = "count",
+    help = "for choosing `threshold` and `smooth`; 1 uses the training images",
+  },
 })
 
----The step that gives an image the recipe's `points`. Otherwise the thesis's 12 pixels, or closer if
----the labelled pixels would give too few signals.
+---The step that gives an image the recipe's `points`. Otherwise the thesis's 12 pixels, or closer
+---if the labelled pixels would give too few signals.
 ---@param data Dataset
 ---@param settings table<string, any>
 ---@return integer
 local function default_step(data, settings)
   local counts = images.counts(data)
   local labelled = native.sum { table.unpack(counts) }
-  local step = settings.points and math.sqrt((labelled + counts[0]) / #data / settings.points) or math.sqrt(labelled / settings.samples)
+  local step = settings.points and math.sqrt((labelled + counts[0]) / #data / settings.points)
+    or math.sqrt(labelled / settings.samples)
   return math.max(4, math.min(12, math.floor(step)))
 end
 
@@ -55,7 +70,8 @@ local function add_costs(held, parameters, data)
   local bar <close> = progress.start("held-out costs", #data)
   for position = 1, #data do
     local batch = data:batch(position)
-    held[#held + 1] = { costs = predictor.costs(parameters, batch), labels = batch.labels, grid = batch.grid }
+    held[#held + 1] =
+      { costs = predictor.costs(parameters, batch), labels = batch.labels, grid = batch.grid }
     bar:advance()
   end
 end

@@ -1,5 +1,5 @@
--- Chooses among a recipe's `alternatives`, which are sets of options, by short runs with its `trial`
--- options that are scored on held-out images.
+-- Chooses among a recipe's `alternatives`, which are sets of options, by short runs with its
+-- `trial` options that are scored on held-out images.
 local batches = require "dictum.batches"
 local loop = require "dictum.loop"
 local metrics = require "dictum.metrics"
@@ -27,7 +27,10 @@ local function pairs_of(data, seed, validation)
   if validation then return { { data, some(validation, MOST_IMAGES // FOLDS) } } end
   local list, held = {}, 0
   for _, split in ipairs(splits.folds(native.ones(1, #data), FOLDS, seed)) do
-    if held < ENOUGH_HELD then list[#list + 1], held = { data:subset(split.train), data:subset(split.test) }, held + #split.test end
+    if held < ENOUGH_HELD then
+      list[#list + 1], held =
+        { data:subset(split.train), data:subset(split.test) }, held + #split.test
+    end
   end
   return list
 end
@@ -42,11 +45,13 @@ local function score(recipe, settings, sets)
     local training = batches.new(set[1], settings)
     training.quiet = true
     local held = batches.new(set[2], settings, training)
-    local parameters = #training.classes > 1 and loop.finish(recipe, training, loop.run(recipe, training, "choosing features"))
+    local parameters = #training.classes > 1
+      and loop.finish(recipe, training, loop.run(recipe, training, "choosing features"))
     for position = 1, parameters and #held or 0 do
       local batch, classes = held:batch(position, true), native.hcat({ 0 }, training.present)
       truth[#truth + 1] = classes(batch.labels + 1)
-      predicted[#predicted + 1] = classes(predictors.find(parameters.predictor).scores(parameters, batch):argmax(1) + 1)
+      predicted[#predicted + 1] =
+        classes(predictors.find(parameters.predictor).scores(parameters, batch):argmax(1) + 1)
     end
   end
   local labels = native.hcat(truth)
@@ -61,7 +66,8 @@ end
 ---@param validation? Dataset
 function trials.choose(recipe, data, settings, given, validation)
   if not recipe.alternatives or given.features then return end
-  local chosen, best, sets = nil, -1, #data < PLENTY and pairs_of(data, settings.seed, validation) or {}
+  local chosen, best, sets =
+    nil, -1, #data < PLENTY and pairs_of(data, settings.seed, validation) or {}
   for index, alternative in ipairs(recipe.alternatives) do
     alternative = options.merge(alternative, options.pick(alternative, given))
     local tried = options.merge(settings, alternative)
@@ -69,7 +75,9 @@ function trials.choose(recipe, data, settings, given, validation)
       tried[name] = math.min(tried[name] or most, most)
     end
     local overlap = score(recipe, tried, sets) + (index == 1 and MARGIN or 0)
-    if overlap > best then chosen, best = alternative, overlap end
+    if overlap > best then
+      chosen, best = alternative, overlap
+    end
   end
   for name, value in pairs(chosen) do
     settings[name] = value

@@ -82,7 +82,8 @@ static int svd(dt_call *call) {
 
 static int eigen(dt_call *call) {
   const dt_matrix matrix = dt_matrix_argument(call, 1, "the matrix");
-  if (matrix.rows != matrix.cols) dt_raise(call, "the matrix must be square, not " DT_SHAPE, DT_SHAPE_OF(&matrix));
+  if (matrix.rows != matrix.cols)
+    dt_raise(call, "the matrix must be square, not " DT_SHAPE, DT_SHAPE_OF(&matrix));
   dt_matrix values, vectors;
   dt_check(call, dt_check_finite(call->context, &matrix, "the matrix"));
   dt_check(call, dt_eigenvectors(call->context, &matrix, &values, &vectors));
@@ -95,7 +96,7 @@ static int normalise(dt_call *call) {
   const dt_matrix matrix = dt_matrix_argument(call, 1, "the matrix");
   const dt_matrix result = dt_push_copy(call, &matrix, dt_real_type(matrix.type));
   dt_check(call, dt_normalise(call->context, &result));
-return 1;
+  return 1;
 }
 
 static void pull_multiply(dt_call *call, const dt_pull *pull) {
@@ -149,7 +150,9 @@ static const dt_operation operations[] = {
      .help = "The sum of the diagonal.", .rule = &trace_rule},
     {"svd", DT_FUNCTION_AND_METHOD, svd, "(self: Array): Matrix, Matrix, Matrix",
      .help = "U, s and V of the thin decomposition U * s:diag() * V:t(). The row s falls."},
-    {"eigen", DT_FUNCTION_AND_METHOD, eigen, "(self: Array): Matrix, Matrix", .help = "Of a symmetric matrix, whose lower half it reads: a rising row of eigenvalues, and their unit vectors as columns."},
+    {"eigen", DT_FUNCTION_AND_METHOD, eigen, "(self: Array): Matrix, Matrix",
+     .help = "Of a symmetric matrix, whose lower half it reads: a rising row of eigenvalues, and "
+             "their unit vectors as columns."},
     {"normalise", DT_FUNCTION_AND_METHOD, normalise, "(self: Array): Matrix",
      .help = "Scales each column to norm 1. A zero column stays zero.", .rule = &normalise_rule},
     {0}};

@@ -125,18 +125,22 @@ static const dt_rule coder_rule = {pull_coder, 3, 2};
 
 static const dt_option llc_options[] = {
     {"neighbours", "count", "5", "the atoms in a code"},
-    {"ridge", "nonnegative", "1e-4", "the weight of |s|^2, relative to the sum of their squared distances"},
+    {"ridge", "nonnegative", "1e-4",
+     "the weight of |s|^2, relative to the sum of their squared distances"},
     {0}};
 
 static int llc(dt_call *call) {
   coding job = begin_coding(call);
-  const dt_llc_options options = {dt_integer_option(call, "neighbours", 0), dt_number_option(call, "ridge", 0)};
-  dt_check(call, dt_llc(call->context, &job.dictionary, &job.signals, &options, &job.codes, &job.costs));
+  const dt_llc_options options = {dt_integer_option(call, "neighbours", 0),
+                                  dt_number_option(call, "ridge", 0)};
+  dt_check(call,
+           dt_llc(call->context, &job.dictionary, &job.signals, &options, &job.codes, &job.costs));
   return end_coding(call, &job);
 }
 
 static int group_errors(dt_call *call) {
-  const dt_matrix atoms = dt_matrix_argument(call, 1, "the dictionary"), signals = dt_matrix_argument(call, 2, "the signals");
+  const dt_matrix atoms = dt_matrix_argument(call, 1, "the dictionary"),
+                  signals = dt_matrix_argument(call, 2, "the signals");
   const dt_sparse codes = dt_sparse_argument(call, 3, "the codes");
   const dt_matrix groups = dt_labels_argument(call, 4, "the groups");
   const int64_t count = dt_integer_argument(call, 5, "the number of groups", 1);
@@ -144,7 +148,8 @@ static int group_errors(dt_call *call) {
   dt_check(call, dt_fit_new(call->context, &atoms, &signals, &codes, &fit));
   dt_check(call, dt_check_groups(call->context, &groups, atoms.cols, count));
   const dt_matrix errors = dt_push_matrix(call, fit.atoms.type, count, signals.cols);
-  dt_check(call, dt_group_errors(call->context, &fit.atoms, &fit.signals, &fit.codes, groups.data, &errors));
+  dt_check(call, dt_group_errors(call->context, &fit.atoms, &fit.signals, &fit.codes, groups.data,
+                                 &errors));
   return 1;
 }
 
@@ -195,9 +200,15 @@ static const dt_operation operations[] = {
      lasso_options, .variant = FASTEST, .rule = &coder_rule},
     {"lasso_shoot", DT_LIBRARY, lasso, CODER, "The same as `lasso`, by coordinate descent.",
      lasso_options, .variant = SHOOTING, .rule = &coder_rule},
-    {"llc", DT_LIBRARY, llc, CODER, "Locality-constrained linear coding: each signal by its nearest atoms, with coefficients that sum to 1. It has the results of `omp`.", .options = llc_options},
-    {"max_pool", DT_LIBRARY, max_pool, "(S: Array, groups: Array, count: integer): Matrix", .help = "For each atom and each of `count` groups of signals, the greatest size of its coefficients."},
-    {"group_errors", DT_INTERNAL, group_errors, .signature = "(D: Array, X: Array, S: Array, groups: Array, count: integer): Matrix"},
+    {"llc", DT_LIBRARY, llc, CODER,
+     "Locality-constrained linear coding: each signal by its nearest atoms, with coefficients that "
+     "sum to 1. It has the results of `omp`.",
+     .options = llc_options},
+    {"max_pool", DT_LIBRARY, max_pool, "(S: Array, groups: Array, count: integer): Matrix",
+     .help = "For each atom and each of `count` groups of signals, the greatest size of its "
+             "coefficients."},
+    {"group_errors", DT_INTERNAL, group_errors,
+     .signature = "(D: Array, X: Array, S: Array, groups: Array, count: integer): Matrix"},
     {"neighbours", DT_LIBRARY, neighbours,
      "(points: Array, queries: Array, count: integer): Matrix",
      "For each column of `queries`, a column with the indices of the nearest columns of `points`, "

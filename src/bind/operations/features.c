@@ -10,20 +10,25 @@ static const dt_option sift_options[] = {
     {"step", "count", "4", "pixels between points"},
     {"size", "count", "32", "a patch's side in pixels: a multiple of 4"},
     {"root", "boolean", "false", "RootSIFT: the root of the descriptor scaled to sum 1"},
-    {"margin", "natural", NULL, "keep this many pixels from each edge; otherwise the points cover the whole image"},
+    {"margin", "natural", NULL,
+     "keep this many pixels from each edge; otherwise the points cover the whole image"},
     {"grid", "table", NULL, "the points, in place of `step` and `margin`"},
     {0}};
 
 static int dense_sift(dt_call *call) {
   dt_read_options(call, 2);
   const dt_image picture = dt_image_argument(call, 1);
-  const dt_sift_options options = {dt_integer_option(call, "size", 0), dt_flag_option(call, "root")};
+  const dt_sift_options options = {dt_integer_option(call, "size", 0),
+                                   dt_flag_option(call, "root")};
   dt_grid grid;
   dt_matrix grey;
   if (dt_push_option(call, "grid")) {
     grid = dt_grid_argument(call, lua_gettop(call->lua), &picture);
   } else {
-    dt_check(call, dt_grid_over(call->context, picture.rows, picture.cols, dt_min(dt_integer_option(call, "step", 0), DT_MAX_SIDE), dt_min(dt_integer_option(call, "margin", DT_CENTRED), DT_MAX_SIDE), &grid));
+    dt_check(call, dt_grid_over(call->context, picture.rows, picture.cols,
+                                dt_min(dt_integer_option(call, "step", 0), DT_MAX_SIDE),
+                                dt_min(dt_integer_option(call, "margin", DT_CENTRED), DT_MAX_SIDE),
+                                &grid));
   }
   dt_check(call, dt_grey(call->context, &picture, &grey));
   const dt_matrix result = dt_push_matrix(call, DT_F32, DT_SIFT_LENGTH, dt_grid_points(&grid));
@@ -47,9 +52,11 @@ static int patches(dt_call *call) {
   if (dt_push_option(call, "grid")) {
     grid = dt_grid_argument(call, lua_gettop(call->lua), &picture);
   } else {
-    dt_check(call, dt_patch_grid(call->context, &picture, size, dt_integer_option(call, "step", 0), &grid));
+    dt_check(call, dt_patch_grid(call->context, &picture, size, dt_integer_option(call, "step", 0),
+                                 &grid));
   }
-  const dt_matrix result = dt_push_matrix(call, DT_F32, size * size * picture.channels, dt_grid_points(&grid));
+  const dt_matrix result =
+      dt_push_matrix(call, DT_F32, size * size * picture.channels, dt_grid_points(&grid));
   dt_check(call, dt_extract_patches(call->context, &picture, &grid, size, &result));
   dt_push_grid(call, &grid);
   dt_set_integer(call, "size", size);
@@ -62,9 +69,11 @@ static int assemble(dt_call *call) {
   lua_getfield(call->lua, 2, "size");
   const int64_t size = dt_integer_argument(call, lua_gettop(call->lua), "grid.size", grid.step);
   if (size > DT_MAX_PATCH || values.rows == 0 || values.rows % (size * size) != 0) {
-    dt_raise(call, "the patches are " DT_SHAPE ", which does not suit a size of %" PRId64, DT_SHAPE_OF(&values), size);
+    dt_raise(call, "the patches are " DT_SHAPE ", which does not suit a size of %" PRId64,
+             DT_SHAPE_OF(&values), size);
   }
-  const dt_image result = dt_push_image(call, grid.image_rows, grid.image_cols, values.rows / (size * size));
+  const dt_image result =
+      dt_push_image(call, grid.image_rows, grid.image_cols, values.rows / (size * size));
   dt_check(call, dt_assemble_patches(call->context, &values, &grid, size, &result));
   return 1;
 }
@@ -87,7 +96,8 @@ static const dt_option histogram_options[] = {
 static double channel_option(dt_call *call, const char *name, int64_t channel, int64_t channels) {
   const dt_matrix values = dt_matrix_argument(call, dt_push_option(call, name), name);
   lua_pop(call->lua, 1);
-  if (dt_count(&values) != 1 && dt_count(&values) != channels) dt_raise(call, "%s must be one number, or one for each channel", name);
+  if (dt_count(&values) != 1 && dt_count(&values) != channels)
+    dt_raise(call, "%s must be one number, or one for each channel", name);
   dt_check(call, dt_check_finite(call->context, &values, name));
   return dt_get(&values, channel % dt_count(&values));
 }
@@ -96,13 +106,16 @@ static int grid_histograms(dt_call *call) {
   dt_read_options(call, 3);
   const dt_image picture = dt_image_argument(call, 1);
   const dt_grid grid = dt_grid_argument(call, 2, &picture);
-  if (picture.channels > DT_MAX_JOINT_CHANNELS) dt_raise(call, "the image may have up to %d channels", DT_MAX_JOINT_CHANNELS);
+  if (picture.channels > DT_MAX_JOINT_CHANNELS)
+    dt_raise(call, "the image may have up to %d channels", DT_MAX_JOINT_CHANNELS);
   dt_bins bins[DT_MAX_JOINT_CHANNELS];
   int64_t length = 1;
   for (int64_t c = 0; c < picture.channels; c++) {
     const double count = channel_option(call, "bins", c, picture.channels);
-    if (count < 2 || count > 256 || count != floor(count)) dt_raise(call, "bins must be whole numbers from 2 to 256");
-    bins[c] = (dt_bins){(int64_t)count, channel_option(call, "low", c, picture.channels), channel_option(call, "high", c, picture.channels)};
+    if (count < 2 || count > 256 || count != floor(count))
+      dt_raise(call, "bins must be whole numbers from 2 to 256");
+    bins[c] = (dt_bins){(int64_t)count, channel_option(call, "low", c, picture.channels),
+                        channel_option(call, "high", c, picture.channels)};
     if (bins[c].low >= bins[c].high) dt_raise(call, "low must be below high");
     length *= bins[c].count;
   }
@@ -114,13 +127,22 @@ static int grid_histograms(dt_call *call) {
 
 static const dt_operation operations[] = {
     {"dense_sift", DT_LIBRARY, dense_sift, "(image: Picture, options?: table): Matrix, Grid",
-     "SIFT descriptors (128 x points, f32) of norm 1, or 0 where the image is flat, and their grid.", .options = sift_options},
+     "SIFT descriptors (128 x points, f32) of norm 1, or 0 where the image is flat, and their "
+     "grid.",
+     .options = sift_options},
     {"patches", DT_LIBRARY, patches, "(image: Picture, options?: table): Matrix, Grid",
-     "Square patches as f32 columns, one channel after another, and their grid, which has their `size` too.", .options = patch_options},
-    {"assemble", DT_LIBRARY, assemble, "(patches: Array, grid: Grid): Image", .help = "The inverse of `patches`: each pixel is the mean of the patches that cover it."},
-    {"grid_means", DT_LIBRARY, grid_means, "(image: Picture, grid: Grid): Matrix", .help = "The mean of each channel over the pixels nearest to each point."},
-    {"grid_histograms", DT_LIBRARY, grid_histograms, "(image: Picture, grid: Grid, options?: table): Matrix",
-     "The joint histogram of up to three channels over the pixels nearest to each point. A pixel is shared between the nearest bins, and each column sums to 1.", .options = histogram_options},
+     "Square patches as f32 columns, one channel after another, and their grid, which has their "
+     "`size` too.",
+     .options = patch_options},
+    {"assemble", DT_LIBRARY, assemble, "(patches: Array, grid: Grid): Image",
+     .help = "The inverse of `patches`: each pixel is the mean of the patches that cover it."},
+    {"grid_means", DT_LIBRARY, grid_means, "(image: Picture, grid: Grid): Matrix",
+     .help = "The mean of each channel over the pixels nearest to each point."},
+    {"grid_histograms", DT_LIBRARY, grid_histograms,
+     "(image: Picture, grid: Grid, options?: table): Matrix",
+     "The joint histogram of up to three channels over the pixels nearest to each point. A pixel "
+     "is shared between the nearest bins, and each column sums to 1.",
+     .options = histogram_options},
     {0}};
 
 const dt_topic dt_features_topic = {"Features on a grid", operations};

@@ -47,14 +47,19 @@ static dt_array list_of_text(dt_call *call, int index, const char *name) {
   }
   char *text = dt_scratch(call, count, room);
   for (int64_t k = 0; k < count; k++) strncpy(text + k * room, items[k], room);
-  return (dt_array){.kind = 'S', .item_size = room, .dimensions = 1, .rows = 1, .cols = count, .data = text};
+  return (dt_array){
+      .kind = 'S', .item_size = room, .dimensions = 1, .rows = 1, .cols = count, .data = text};
 }
 
 static dt_array array_argument(dt_call *call, int index, const char *name) {
   lua_State *lua = call->lua;
   if (lua_type(lua, index) == LUA_TSTRING) {
     const char *text = dt_string_argument(call, index, name);
-    return (dt_array){.kind = 'S', .item_size = dt_max((int64_t)strlen(text), 1), .rows = 1, .cols = 1, .data = text};
+    return (dt_array){.kind = 'S',
+                      .item_size = dt_max((int64_t)strlen(text), 1),
+                      .rows = 1,
+                      .cols = 1,
+                      .data = text};
   }
   if (lua_istable(lua, index)) {
     const bool texts = lua_rawgeti(lua, index, 1) == LUA_TSTRING;
@@ -94,7 +99,8 @@ static int read_archive(dt_call *call) {
   const bool matlab = call->operation->variant == MAT;
   dt_member *members;
   int64_t count;
-  dt_check_file(call, path, (matlab ? dt_read_mat : dt_read_npz)(call->context, path, &members, &count));
+  dt_check_file(call, path,
+                (matlab ? dt_read_mat : dt_read_npz)(call->context, path, &members, &count));
   if (!matlab && dt_members_are_sparse(members, count)) {
     dt_sparse sparse;
     dt_check_file(call, path, dt_members_to_sparse(call->context, members, count, &sparse));
@@ -132,10 +138,14 @@ static int write_archive(dt_call *call) {
     members[k] = (dt_member){.name = dt_string_argument(call, lua_gettop(lua), "each name")};
     lua_rawget(lua, 2);
     if (matlab) members[k].sparse = dt_test_sparse(lua, -1);
-    if (!members[k].sparse) members[k].array = array_argument(call, lua_gettop(lua), members[k].name);
+    if (!members[k].sparse)
+      members[k].array = array_argument(call, lua_gettop(lua), members[k].name);
     lua_pop(lua, 1);
   }
-  dt_check_file(call, path, matlab ? dt_write_mat(call->context, path, members, count, (int)dt_integer_argument(call, 4, "the version", 4)) : dt_write_npz(call->context, path, members, count));
+  dt_check_file(call, path,
+                matlab ? dt_write_mat(call->context, path, members, count,
+                                      (int)dt_integer_argument(call, 4, "the version", 4))
+                       : dt_write_npz(call->context, path, members, count));
   return 0;
 }
 
@@ -150,10 +160,13 @@ static int check_writable(dt_call *call) {
 static const dt_operation operations[] = {
     {"read_npy", DT_INTERNAL, read_npy, .signature = "(path: string): any"},
     {"write_npy", DT_INTERNAL, write_npy, .signature = "(path: string, value: any)"},
-    {"read_npz", DT_INTERNAL, read_archive, READER, "A Sparse; or the arrays by name, and by name why others could not be read.", .variant = NPZ},
+    {"read_npz", DT_INTERNAL, read_archive, READER,
+     "A Sparse; or the arrays by name, and by name why others could not be read.", .variant = NPZ},
     {"read_mat", DT_INTERNAL, read_archive, READER, .variant = MAT},
-    {"write_npz", DT_INTERNAL, write_archive, "(path: string, value: any, names?: string[])", .variant = NPZ},
-    {"write_mat", DT_INTERNAL, write_archive, "(path: string, value: table, names: string[], version: integer)", .variant = MAT},
+    {"write_npz", DT_INTERNAL, write_archive, "(path: string, value: any, names?: string[])",
+     .variant = NPZ},
+    {"write_mat", DT_INTERNAL, write_archive,
+     "(path: string, value: table, names: string[], version: integer)", .variant = MAT},
     {"check_writable", DT_INTERNAL, check_writable, .signature = "(path: string)"},
     {0}};
 

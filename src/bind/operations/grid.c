@@ -8,7 +8,8 @@ static int grid_over(dt_call *call) {
   dt_read_options(call, 2);
   const dt_image picture = dt_image_argument(call, 1);
   dt_grid grid;
-  dt_check(call, dt_grid_over(call->context, picture.rows, picture.cols, dt_integer_option(call, "step", 0), DT_CENTRED, &grid));
+  dt_check(call, dt_grid_over(call->context, picture.rows, picture.cols,
+                              dt_integer_option(call, "step", 0), DT_CENTRED, &grid));
   dt_push_grid(call, &grid);
   return 1;
 }
@@ -16,7 +17,8 @@ static int grid_over(dt_call *call) {
 static const dt_option interpolate_options[] = {
     {"smooth", "nonnegative", "0", "first smooth with a Gaussian of this many pixels"},
     {"guide", "matrix", NULL, "an image whose edges the result follows"},
-    {"contrast", "positive", "0.1", "the difference in `guide` at which a point counts a quarter as much"},
+    {"contrast", "positive", "0.1",
+     "the difference in `guide` at which a point counts a quarter as much"},
     {0}};
 
 static int interpolate(dt_call *call) {
@@ -26,9 +28,14 @@ static int interpolate(dt_call *call) {
   const dt_grid grid = dt_grid_argument(call, 2, guide ? &picture : NULL);
   const dt_matrix given = dt_grid_values_argument(call, &grid);
   dt_matrix values = dt_push_smoothed(call, &given, &grid, dt_number_option(call, "smooth", 0));
-  if (guide) dt_check(call, dt_as_type(call->context, &(dt_matrix){values.type, DT_SHAPE_OF(&values), values.data}, DT_F32, &values));
-  const dt_matrix result = dt_push_matrix(call, values.type, values.rows, grid.image_rows * grid.image_cols);
-  dt_check(call, guide ? dt_interpolate_guided(call->context, &grid, &values, &picture, dt_number_option(call, "contrast", 0), &result)
+  if (guide)
+    dt_check(call,
+             dt_as_type(call->context, &(dt_matrix){values.type, DT_SHAPE_OF(&values), values.data},
+                        DT_F32, &values));
+  const dt_matrix result =
+      dt_push_matrix(call, values.type, values.rows, grid.image_rows * grid.image_cols);
+  dt_check(call, guide ? dt_interpolate_guided(call->context, &grid, &values, &picture,
+                                               dt_number_option(call, "contrast", 0), &result)
                        : dt_interpolate(call->context, &grid, &values, &result));
   return 1;
 }
@@ -50,14 +57,18 @@ static int grid_labels(dt_call *call) {
 
 static const dt_operation operations[] = {
     {"grid", DT_LIBRARY, grid_over, "(image: Picture, options?: table): Grid",
-     "Points that cover an image evenly: a table of `rows`, `cols`, `step`, the first point's pixel `top` and `left`, `image_rows` and `image_cols`. Points are numbered down the columns.", .options = grid_options},
+     "Points that cover an image evenly: a table of `rows`, `cols`, `step`, the first point's "
+     "pixel `top` and `left`, `image_rows` and `image_cols`. Points are numbered down the columns.",
+     .options = grid_options},
     {"grid_labels", DT_LIBRARY, grid_labels, "(labels: Array, grid: Grid): Matrix",
      .help = "A row with the label of each point. Where its pixel has label 0, it takes the "
              "nearest label within half a step, so that thin strokes count."},
     {"interpolate", DT_LIBRARY, interpolate, "(values: Array, grid: Grid, options?: table): Matrix",
-     "From a column for each point to a column for each pixel: bilinear, or with a `guide` joint bilateral.",
+     "From a column for each point to a column for each pixel: bilinear, or with a `guide` joint "
+     "bilateral.",
      .options = interpolate_options},
-    {"smooth_grid", DT_INTERNAL, smooth_grid, .signature = "(values: Matrix, grid: Grid, sigma: number): Matrix"},
+    {"smooth_grid", DT_INTERNAL, smooth_grid,
+     .signature = "(values: Matrix, grid: Grid, sigma: number): Matrix"},
     {0}};
 
 const dt_topic dt_grid_topic = {"Features on a grid", operations};

@@ -74,7 +74,8 @@ static int slice(dt_call *call) {
 
 static int pixels(dt_call *call) {
   const dt_image picture = dt_image_argument(call, 1);
-  const dt_matrix planes = dt_planes(&picture), result = dt_push_matrix(call, DT_F32, planes.cols, planes.rows);
+  const dt_matrix planes = dt_planes(&picture),
+                  result = dt_push_matrix(call, DT_F32, planes.cols, planes.rows);
   dt_check(call, dt_transpose(call->context, &planes, &result));
   return 1;
 }
@@ -92,23 +93,27 @@ static int moments(dt_call *call) {
 
 static int resize(dt_call *call) {
   const dt_image picture = dt_image_argument(call, 1);
-  const int64_t rows = dt_integer_argument(call, 2, "the number of rows", 1), cols = dt_integer_argument(call, 3, "the number of columns", 1);
+  const int64_t rows = dt_integer_argument(call, 2, "the number of rows", 1),
+                cols = dt_integer_argument(call, 3, "the number of columns", 1);
   const dt_image result = dt_push_image(call, rows, cols, picture.channels);
   dt_check(call, dt_resize(call->context, &picture, &result));
   return 1;
 }
 
 static int lab(dt_call *call) {
-  const dt_image picture = dt_image_argument(call, 1), result = dt_push_image(call, picture.rows, picture.cols, 3);
+  const dt_image picture = dt_image_argument(call, 1),
+                 result = dt_push_image(call, picture.rows, picture.cols, 3);
   dt_check(call, dt_lab(call->context, &picture, &result));
   return 1;
 }
 
 static int rescale(dt_call *call) {
   const dt_image picture = dt_image_argument(call, 1);
-  const dt_matrix low = dt_matrix_argument(call, 2, "low"), high = dt_matrix_argument(call, 3, "high");
+  const dt_matrix low = dt_matrix_argument(call, 2, "low"),
+                  high = dt_matrix_argument(call, 3, "high");
   const int64_t channels = dt_count(&low);
-  if (low.type != DT_F64 || high.type != DT_F64 || channels == 0 || dt_count(&high) != channels || (picture.channels != 1 && picture.channels != channels)) {
+  if (low.type != DT_F64 || high.type != DT_F64 || channels == 0 || dt_count(&high) != channels ||
+      (picture.channels != 1 && picture.channels != channels)) {
     dt_raise(call, "each channel needs a low and a high value");
   }
   const dt_image result = dt_push_image(call, picture.rows, picture.cols, channels);
@@ -118,7 +123,8 @@ static int rescale(dt_call *call) {
 
 static int soft_gradients(dt_call *call) {
   const dt_image picture = dt_image_argument(call, 1);
-  const dt_matrix plane = dt_channel(&picture, dt_index_argument(call, 2, picture.channels, "channel"));
+  const dt_matrix plane =
+      dt_channel(&picture, dt_index_argument(call, 2, picture.channels, "channel"));
   const double knee = dt_number_argument(call, 3, "the knee");
   const dt_image result = dt_push_image(call, picture.rows, picture.cols, 2);
   dt_check(call, dt_soft_gradients(call->context, &plane, knee, &result));
@@ -186,12 +192,18 @@ static const dt_operation operations[] = {
      .help = "The luma of three channels, or else their mean."},
     {"slice", DT_IMAGE, slice, "(self, rows: Selector, cols: Selector): Image",
      .help = "The selected rows and columns: a crop, or with \"end:-1:1\" a flip."},
-    {"pixels", DT_IMAGE, pixels, "(self): Matrix", .help = "A column for each pixel, numbered down the columns of the image."},
-    {"resize", DT_IMAGE, resize, "(self, rows: integer, cols: integer): Image", .help = "Resampled by a triangle filter, without aliasing."},
-    {"lab", DT_IMAGE, lab, "(self): Image", .help = "CIELAB of a grey or sRGB image, divided by 100."},
-    {"moments", DT_INTERNAL, moments, "(image: Picture): Matrix, Matrix, Matrix, Matrix", .help = "The mean, variance, least and greatest value of each channel."},
-    {"rescale", DT_INTERNAL, rescale, .signature = "(image: Picture, low: number[], high: number[]): Image"},
-    {"soft_gradients", DT_INTERNAL, soft_gradients, .signature = "(image: Image, channel: integer, knee: number): Image"},
+    {"pixels", DT_IMAGE, pixels, "(self): Matrix",
+     .help = "A column for each pixel, numbered down the columns of the image."},
+    {"resize", DT_IMAGE, resize, "(self, rows: integer, cols: integer): Image",
+     .help = "Resampled by a triangle filter, without aliasing."},
+    {"lab", DT_IMAGE, lab, "(self): Image",
+     .help = "CIELAB of a grey or sRGB image, divided by 100."},
+    {"moments", DT_INTERNAL, moments, "(image: Picture): Matrix, Matrix, Matrix, Matrix",
+     .help = "The mean, variance, least and greatest value of each channel."},
+    {"rescale", DT_INTERNAL, rescale,
+     .signature = "(image: Picture, low: number[], high: number[]): Image"},
+    {"soft_gradients", DT_INTERNAL, soft_gradients,
+     .signature = "(image: Image, channel: integer, knee: number): Image"},
     {"smooth", DT_LIBRARY, smooth,
      "(image: Matrix, sigma: number): Matrix\n(image: Image, sigma: number): Image",
      .help = "Gaussian smoothing by `sigma` pixels. The border does not darken."},

@@ -26,7 +26,8 @@ static const dt_option mod_options[] = {
 static int mod_update(dt_call *call) {
   const dt_fit fit = fit_arguments(call);
   dt_mod_options options = {NULL, dt_number_option(call, "step", 1),
-                            dt_flag_option(call, "replace"), dt_option_is(call, "constraint", "ball")};
+                            dt_flag_option(call, "replace"),
+                            dt_option_is(call, "constraint", "ball")};
   dt_matrix weights, atoms;
   if (dt_push_option(call, "weights")) {
     weights = dt_matrix_argument(call, -1, "the weights");

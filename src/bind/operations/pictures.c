@@ -10,7 +10,9 @@ static bool ends_with(const char *path, const char *extension) {
   return dot && strcasecmp(dot, extension) == 0;
 }
 
-static bool names_tiff(const char *path) { return ends_with(path, ".tif") || ends_with(path, ".tiff"); }
+static bool names_tiff(const char *path) {
+  return ends_with(path, ".tif") || ends_with(path, ".tiff");
+}
 
 static void push_photo(dt_call *call, const char *path, const dt_buffer *content) {
   dt_raster raster;
@@ -27,7 +29,8 @@ static void push_tiff(dt_call *call, const char *path) {
   dt_check_file(call, path, dt_check_shape(call->context, shape.rows * shape.cols, shape.channels));
   dt_push_image(call, shape.rows, shape.cols, shape.channels);
   dt_check_file(call, path, dt_read_tiff(call->context, path, dt_test_image(call->lua, -1), &gaps));
-  if (gaps > 0) dt_warn(call, "%s: %" PRId64 " missing values take their channel's mean", path, gaps);
+  if (gaps > 0)
+    dt_warn(call, "%s: %" PRId64 " missing values take their channel's mean", path, gaps);
 }
 
 static int read_image(dt_call *call) {
@@ -50,22 +53,31 @@ static int decode_image(dt_call *call) {
   return 1;
 }
 
-#define LIKE_OPTION {"like", "string", NULL, "a TIFF whose GeoTIFF tags a written TIFF takes"}
+#define LIKE_OPTION                                                                                \
+  { "like", "string", NULL, "a TIFF whose GeoTIFF tags a written TIFF takes" }
 
 static const char *like_option(dt_call *call) {
   const int index = dt_push_option(call, "like");
   return index ? dt_string_argument(call, index, "like") : NULL;
 }
 
-static const dt_option image_options[] = {{"pages", "boolean", "false", "in a TIFF, three channels too get a page each"}, LIKE_OPTION, {0}};
+static const dt_option image_options[] = {
+    {"pages", "boolean", "false", "in a TIFF, three channels too get a page each"},
+    LIKE_OPTION,
+    {0}};
 
 static int write_image(dt_call *call) {
   dt_read_options(call, 3);
   const char *path = dt_string_argument(call, 1, "the path");
   const dt_image image = dt_image_argument(call, 2);
-  const bool jpeg = ends_with(path, ".jpg") || ends_with(path, ".jpeg"), colour = image.channels == 3 && !dt_flag_option(call, "pages");
-  if (!jpeg && !names_tiff(path) && !ends_with(path, ".png")) dt_raise(call, "%s must end in .png, .jpg or .tif", path);
-  dt_check_file(call, path, names_tiff(path) ? dt_write_tiff(call->context, path, &image, colour, like_option(call)) : dt_write_photo(call->context, path, &image, jpeg));
+  const bool jpeg = ends_with(path, ".jpg") || ends_with(path, ".jpeg"),
+             colour = image.channels == 3 && !dt_flag_option(call, "pages");
+  if (!jpeg && !names_tiff(path) && !ends_with(path, ".png"))
+    dt_raise(call, "%s must end in .png, .jpg or .tif", path);
+  dt_check_file(call, path,
+                names_tiff(path)
+                    ? dt_write_tiff(call->context, path, &image, colour, like_option(call))
+                    : dt_write_photo(call->context, path, &image, jpeg));
   return 0;
 }
 
@@ -94,18 +106,25 @@ static const dt_option mask_options[] = {
 static int write_mask(dt_call *call) {
   dt_read_options(call, 3);
   const char *path = dt_string_argument(call, 1, "the path");
-  if (!names_tiff(path) && !ends_with(path, ".png")) dt_raise(call, "%s must end in .png or .tif", path);
-  dt_mask mask = {.ids = dt_labels_argument(call, 2, "the ids"), .colour = dt_flag_option(call, "colour")};
+  if (!names_tiff(path) && !ends_with(path, ".png"))
+    dt_raise(call, "%s must end in .png or .tif", path);
+  dt_mask mask = {.ids = dt_labels_argument(call, 2, "the ids"),
+                  .colour = dt_flag_option(call, "colour")};
   if (dt_push_option(call, "palette")) mask.palette = dt_labels_argument(call, -1, "the palette");
-  dt_check_file(call, path, names_tiff(path) ? dt_write_tiff_mask(call->context, path, &mask, like_option(call)) : dt_write_mask(call->context, path, &mask));
+  dt_check_file(call, path,
+                names_tiff(path) ? dt_write_tiff_mask(call->context, path, &mask, like_option(call))
+                                 : dt_write_mask(call->context, path, &mask));
   return 0;
 }
 
 static const dt_operation operations[] = {
     {"read_image", DT_LIBRARY, read_image, "(path: string): Image",
-     .help = "Reads a PNG, JPEG, TIFF, PNM, BMP or GIF, upright and without alpha, with values in 0..1. A TIFF gives a channel for each band of each page, and its floats are kept as they are."},
+     .help = "Reads a PNG, JPEG, TIFF, PNM, BMP or GIF, upright and without alpha, with values in "
+             "0..1. A TIFF gives a channel for each band of each page, and its floats are kept as "
+             "they are."},
     {"write_image", DT_LIBRARY, write_image, "(path: string, image: Picture, options?: table)",
-     "Writes an 8-bit PNG or JPEG, with values outside 0..1 clipped; or a TIFF of floats.", .options = image_options},
+     "Writes an 8-bit PNG or JPEG, with values outside 0..1 clipped; or a TIFF of floats.",
+     .options = image_options},
     {"read_mask", DT_LIBRARY, read_mask, "(path: string): Matrix",
      .help = "The ids of a mask as they are stored, as i32. A colour is the id 0xRRGGBB."},
     {"write_mask", DT_LIBRARY, write_mask, "(path: string, ids: Array, options?: table)",

@@ -67,7 +67,8 @@ static int is_terminal(dt_call *call) {
 
 static int terminal_size(dt_call *call) {
   struct winsize size;
-  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0) size = (struct winsize){.ws_row = 24, .ws_col = 100};
+  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0)
+    size = (struct winsize){.ws_row = 24, .ws_col = 100};
   lua_pushinteger(call->lua, size.ws_col);
   lua_pushinteger(call->lua, size.ws_row);
   return 2;
@@ -86,7 +87,8 @@ static int run_program(dt_call *call) {
   }
   arguments[count] = NULL;
   dt_outcome outcome;
-  dt_check(call, dt_run_program(call->context, arguments, &(dt_buffer){(unsigned char *)input, (int64_t)size}, &outcome));
+  dt_check(call, dt_run_program(call->context, arguments,
+                                &(dt_buffer){(unsigned char *)input, (int64_t)size}, &outcome));
   lua_pushinteger(lua, outcome.status);
   lua_pushlstring(lua, (const char *)outcome.output.bytes, outcome.output.size);
   lua_pushlstring(lua, (const char *)outcome.errors.bytes, outcome.errors.size);
@@ -101,7 +103,8 @@ static int time_operations(dt_call *call) {
 }
 
 static int random_state(dt_call *call) {
-  if (!lua_isnoneornil(call->lua, 1)) call->host->random.state = (uint64_t)dt_integer_argument(call, 1, "the state", INT64_MIN);
+  if (!lua_isnoneornil(call->lua, 1))
+    call->host->random.state = (uint64_t)dt_integer_argument(call, 1, "the state", INT64_MIN);
   lua_pushinteger(call->lua, (lua_Integer)call->host->random.state);
   return 1;
 }
@@ -172,9 +175,13 @@ static const dt_operation operations[] = {
          "As Lua's `type`, but names dictum's own: \"Matrix\", \"Sparse\", \"Model\" and so on."},
     {"blas", DT_INTERNAL, blas, .signature = "(): string"},
     {"is_terminal", DT_INTERNAL, is_terminal, .signature = "(descriptor: integer): boolean"},
-    {"terminal_size", DT_INTERNAL, terminal_size, "(): integer, integer", .help = "Columns and rows."},
-    {"run_program", DT_INTERNAL, run_program, "(arguments: string[], input: string): integer, string, string", .help = "Its status, output and errors."},
-    {"time_operations", DT_INTERNAL, time_operations, "(record?: function)", .help = "Has `record` called with the name and the seconds of each operation."},
+    {"terminal_size", DT_INTERNAL, terminal_size, "(): integer, integer",
+     .help = "Columns and rows."},
+    {"run_program", DT_INTERNAL, run_program,
+     "(arguments: string[], input: string): integer, string, string",
+     .help = "Its status, output and errors."},
+    {"time_operations", DT_INTERNAL, time_operations, "(record?: function)",
+     .help = "Has `record` called with the name and the seconds of each operation."},
     {"random_state", DT_INTERNAL, random_state, .signature = "(state?: integer): integer"},
     {"embedded", DT_INTERNAL, embedded, .signature = "(name: string): string"},
     {"embedded_names", DT_INTERNAL, embedded_names, .signature = "(): string[]"},

@@ -16,7 +16,9 @@ static int write_text(dt_call *call) {
   const char *text = luaL_checklstring(call->lua, 2, &size);
   dt_draft draft;
   dt_check_file(call, path, dt_draft_open(call->context, path, &draft));
-  dt_check_file(call, path, dt_draft_close(call->context, &draft, dt_draft_write(call->context, &draft, text, (int64_t)size)));
+  dt_check_file(call, path,
+                dt_draft_close(call->context, &draft,
+                               dt_draft_write(call->context, &draft, text, (int64_t)size)));
   return 0;
 }
 
@@ -24,7 +26,8 @@ static int64_t split(dt_call *call, dt_field **fields) {
   size_t size;
   const char *text = luaL_checklstring(call->lua, 1, &size);
   int64_t count;
-  dt_check(call, dt_split_csv(call->context, text, (int64_t)size, dt_string_argument(call, 2, "the separator")[0], fields, &count));
+  dt_check(call, dt_split_csv(call->context, text, (int64_t)size,
+                              dt_string_argument(call, 2, "the separator")[0], fields, &count));
   return count;
 }
 
@@ -58,7 +61,8 @@ static int read_table(dt_call *call) {
   dt_field *fields;
   dt_table table;
   const int64_t count = split(call, &fields);
-  dt_check(call, dt_read_table(call->context, fields, count, dt_integer_argument(call, 3, "the line", 1), roles, &table));
+  dt_check(call, dt_read_table(call->context, fields, count,
+                               dt_integer_argument(call, 3, "the line", 1), roles, &table));
   lua_newtable(lua);
   if (table.misfit) {
     dt_set_integer(call, "line", table.misfit->line);
@@ -87,10 +91,13 @@ static int read_table(dt_call *call) {
 static const dt_operation operations[] = {
     {"read_text", DT_INTERNAL, read_text, .signature = "(path: string): string"},
     {"write_text", DT_INTERNAL, write_text, .signature = "(path: string, text: string)"},
-    {"split_csv", DT_INTERNAL, split_csv, "(text: string, separator: string): Row[]", .help = "The fields of each row, and its `line`."},
+    {"split_csv", DT_INTERNAL, split_csv, "(text: string, separator: string): Row[]",
+     .help = "The fields of each row, and its `line`."},
     {"field_number", DT_INTERNAL, field_number, .signature = "(text: string): number?"},
-    {"read_table", DT_INTERNAL, read_table, "(text: string, separator: string, line: integer, roles: string): table",
-     .help = "The `numbers`, and a list for each column of text; or the `line`, `column` and `text` of a field that does not fit."},
+    {"read_table", DT_INTERNAL, read_table,
+     "(text: string, separator: string, line: integer, roles: string): table",
+     .help = "The `numbers`, and a list for each column of text; or the `line`, `column` and "
+             "`text` of a field that does not fit."},
     {0}};
 
 const dt_topic dt_text_topic = {"Files", operations};
