@@ -1,8 +1,11 @@
 # Compiles and links. The Makefile at the top runs this in parallel, once the packages are there.
 BUILD ?= build
 CFLAGS ?= -O2 -g
-LIBRARIES := lua5.4 lua5.4-filesystem stb libzip libexif libpng readline lapacke liblbfgs \
-	libtiff-4 maxflow matio chafa
+MODULE_LIBRARIES := stb libzip libexif libpng lapacke liblbfgs libtiff-4 maxflow matio
+PROGRAM_LIBRARIES := lua5.4 readline chafa
+LIBRARIES := $(MODULE_LIBRARIES) $(PROGRAM_LIBRARIES) lua5.4-filesystem
+# The package of Open MPI, if it is there. `make MPI=` builds without it.
+MPI ?= $(shell pkg-config --exists ompi-c && echo ompi-c)
 
 # Debian prefers another build of OpenBLAS, which is not safe inside OpenMP threads.
 ARCH := $(shell $(CC) -print-multiarch)
@@ -11,15 +14,18 @@ BLAS_INCLUDE ?= /usr/include/$(ARCH)/openblas-openmp
 LUA_SHARE ?= /usr/share/lua/5.4
 
 INCLUDES := -Isrc -I$(BUILD) -isystem $(BLAS_INCLUDE) \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(LIBRARIES)))
-LANGUAGE := -std=c11 -D_DEFAULT_SOURCE -fopenmp -Wall -Wextra -Wpedantic -Wshadow $(INCLUDES)
-COMPILE = $(CC) $(LANGUAGE) -fno-math-errno -fno-trapping-math -fvect-cost-model=dynamic \
-	$(CFLAGS) $(WERROR) -MMD -MP
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(LIBRARIES) $(MPI)))
+SETS ?= portable $(if $(findstring x86_64,$(ARCH)),avx2 avx512)
+FEATURES := $(if $(filter avx2,$(SETS)),-DDT_WITH_X86) $(if $(MPI),-DDT_WITH_MPI)
+LANGUAGE := $(FEATURES) -std=c11 -D_DEFAULT_SOURCE -fopenmp -Wall -Wextra -Wpedantic -Wshadow $(INCLUDES)
+SHARED := -fPIC -fvisibility=hidden
+VECTORISE := $(if $(findstring clang,$(shell $(CC) --version)),,-fvect-cost-model=dynamic)
+COMPILE = $(CC) $(LANGUAGE) -fno-math-errno -fno-trapping-math $(VECTORISE) \
+	$(SHARED) $(CFLAGS) $(WERROR) -MMD -MP
 LINK = $(CC) -fopenmp $(CFLAGS) $(LDFLAGS)
 LDLIBS := -L$(BLAS_LIB) -Wl,--disable-new-dtags,-rpath,$(BLAS_LIB) -lopenblas \
-	$(shell pkg-config --libs $(LIBRARIES)) -lcsv -llinear -lstdc++ -lm
+	$(shell pkg-config --libs $(MODULE_LIBRARIES)) -llua5.4-filesystem -lcsv -llinear -lstdc++ -lm
 
-SETS := portable $(if $(findstring x86_64,$(ARCH)),avx2 avx512)
 FLAGS_avx2 := -mavx2 -mfma
 FLAGS_avx512 := -mavx512f -mavx512dq -mavx512vl -mfma
 BYTES_f32 := 4
@@ -44,11 +50,18 @@ program: $(BUILD)/dictum
 
 $(foreach set,$(SETS),$(foreach type,f32 f64,$(eval $(call kernel_rule,$(set),$(type)))))
 
-$(BUILD)/dictum: $(HOST_OBJECTS) $(CORE_OBJECTS)
-	$(LINK) $^ $(LDLIBS) -o $@
+MODULE_OBJECTS := $(filter-out $(BUILD)/src/shell/%,$(HOST_OBJECTS)) $(CORE_OBJECTS)
 
-$(BUILD)/unit: $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c)) $(CORE_OBJECTS)
-	$(LINK) $^ $(LDLIBS) -lcmocka -o $@
+$(BUILD)/dictum: $(HOST_OBJECTS) $(CORE_OBJECTS)
+	$(LINK) $^ $(LDLIBS) $(shell pkg-config --libs $(PROGRAM_LIBRARIES) $(MPI)) -o $@
+
+# For a stock Lua, which supplies its own functions. OpenMP's threads outlive lua_close, so the
+# module is never unloaded.
+$(BUILD)/dictum.so: $(MODULE_OBJECTS)
+	$(LINK) -shared -Wl,-z,nodelete $^ $(LDLIBS) -o $@
+
+$(BUILD)/unit: $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c)) $(MODULE_OBJECTS)
+	$(LINK) -Wl,--wrap=malloc $^ $(LDLIBS) $(shell pkg-config --libs lua5.4) -lcmocka -o $@
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
@@ -56,12 +69,18 @@ $(BUILD)/%.o: %.c
 
 $(BUILD)/%.o: %.cpp
 	@mkdir -p $(@D)
-	$(CXX) -Wall -Wextra $(INCLUDES) $(CFLAGS) $(WERROR) -MMD -MP -c $< -o $@
+	$(CXX) -Wall -Wextra $(INCLUDES) $(SHARED) $(CFLAGS) $(WERROR) -MMD -MP -c $< -o $@
 
 EMBEDDED := $(sort $(shell find lua -name '*.lua' -o -name '*.png')) \
 	$(LUA_SHARE)/argparse.lua $(LUA_SHARE)/dkjson.lua
 
 $(BUILD)/src/bind/embedded.o: $(BUILD)/embedded_files.h $(EMBEDDED)
+
+# Objects are compiled again when the compiler or an optional part changes.
+$(HOST_OBJECTS) $(CORE_OBJECTS): $(BUILD)/features
+$(BUILD)/features: always
+	@mkdir -p $(@D)
+	@echo '$(CC) $(FEATURES)' | cmp -s - $@ || echo '$(CC) $(FEATURES)' > $@
 
 $(BUILD)/embedded_files.h: always
 	@mkdir -p $(@D)

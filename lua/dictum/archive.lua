@@ -85,6 +85,37 @@ local function restore(skeleton, arrays)
   return value
 end
 
+---A table as bytes, for another rank or the cache.
+---@param content table
+---@return string
+function archive.pack(content)
+  local arrays = {}
+  local parts = { string.pack("s", json.encode(flatten(content, "", arrays, 1))) }
+  for place, array in pairs(arrays) do
+    local matrix = native.matrix(array)
+    parts[#parts + 1] = string.pack(
+      "sjjss",
+      place,
+      matrix:shape(1),
+      matrix:shape(2),
+      matrix:dtype(),
+      native.to_bytes(matrix)
+    )
+  end
+  return table.concat(parts)
+end
+
+---@param bytes string
+---@return table
+function archive.unpack(bytes)
+  local arrays, skeleton, at = {}, string.unpack("s", bytes)
+  while at <= #bytes do
+    local place, rows, cols, dtype, entries, after = string.unpack("sjjss", bytes, at)
+    arrays[place], at = native.from_bytes(entries, rows, cols, dtype), after
+  end
+  return restore(json.decode(skeleton), arrays)
+end
+
 ---@param value any
 ---@return boolean
 function archive.can_hold(value)

@@ -35,7 +35,7 @@ local function is_photo(count)
 end
 
 ---Grey and colour pictures may mix. Any others must agree in their number of bands.
----@param items Item[]
+---@param items (Item|{moments: Moments})[]
 ---@return Bands
 function bands.fit(items)
   local widest, rows = items[1], { mean = {}, variance = {}, least = {}, greatest = {} }

@@ -1,30 +1,31 @@
 -- The data that a recipe sees: signals and labels, image by image or as one balanced sample.
 -- Classes that have no pixels are left out, so a recipe's labels have no gaps.
+local cache = require "dictum.cache"
+local cluster = require "dictum.cluster"
 local features = require "dictum.features"
 local images = require "dictum.dataset.images"
 local learn = require "dictum.learn"
 local native = require "dictum.native"
 local options = require "dictum.options"
 local progress = require "dictum.progress"
+local sampling = require "dictum.sampling"
 local text = require "dictum.text"
 local windows = require "dictum.windows"
-
-local CACHE_BYTES = 384 << 20
 
 ---@class Batches
 ---@field classes string[]
 ---@field present integer[] the Dataset's label for each of `classes`
----@field package data Dataset
----@field package indices integer[]
+---@field data Dataset
+---@field indices integer[] of its images
+---@field sharded? boolean each rank sees a share of every sample and round
 ---@field settings table<string, any> the recipe's options
 ---@field extractor any an Extractor, or for whole samples a Descriptor
 ---@field unscaled Matrix whole samples before `scaling`
 ---@field scaling Scaling
 ---@field validation? any
 ---@field quiet? boolean it is a trial, which needs no notes
----@field package cache {bytes: integer, batches: table<Item, Batch>, scenes: table<Item, table>,
---last: table?}
----@field package balanced? Batch
+---@field package store {memory: number, folder: string?, batches: Cache?, scenes: Cache?, last: table?}
+---@field package balanced? Sample
 ---@operator len: integer
 local Batches = { __name = "Batches" }
 Batches.__index = Batches
@@ -40,9 +41,10 @@ end
 
 ---@param data Dataset
 ---@param settings table<string, any>
----@param like? Batches take the classes of these
+---@param like? Batches whose classes, features and cache it takes
+---@param run? table the options `sharded`, `memory` and `cache`, in place of those of `like`
 ---@return Batches
-function batches.new(data, settings, like)
+function batches.new(data, settings, like, run)
   local present, classes = {}, {}
   local counts = images.counts(data)
   for label, name in ipairs(data.classes) do
@@ -57,7 +59,8 @@ function batches.new(data, settings, like)
     indices = native.range(1, #data):tolist(),
     settings = settings,
     extractor = like and like.extractor or features.fit(data, settings),
-    cache = like and like.cache or { bytes = 0, batches = {}, scenes = {} },
+    store = like and like.store or { memory = run and run.memory or 0, folder = run and run.cache },
+    sharded = (run or like or {}).sharded,
   }, Batches)
 end
 
@@ -76,6 +79,20 @@ function batches.of_samples(signals, labels, classes, settings)
     indices = { 1 },
     balanced = { signals = signals, labels = labels, weights = weights },
   }, Batches)
+end
+
+---Keeps only this rank's share of whole samples.
+---@param data Batches
+function batches.shard(data)
+  local sample = data:sample()
+  local own = native.range(cluster.share(#sample.labels, true))
+  data.sharded, data.balanced =
+    true, {
+      signals = sample.signals:columns(own),
+      labels = sample.labels(own),
+      weights = sample.weights(own),
+      places = own,
+    }
 end
 
 ---Labels without the gaps of absent classes, which become 0.
@@ -139,17 +156,7 @@ end
 ---@return Matrix mask with the recipe's labels
 local function read(self, index)
   local mask = batches.renumber(self.data:labels(index), self.present, #self.data.classes)
-  return features.scene(self.extractor, self.data:image(index)), mask
-end
-
----@param cache table
----@param shelf table
----@param item Item
----@param value table
----@param bytes integer
-local function keep(cache, shelf, item, value, bytes)
-  if cache.bytes + bytes > CACHE_BYTES then return end
-  shelf[item], cache.bytes = value, cache.bytes + bytes
+  return features.whole_scene(self.extractor, images.frame(self.data, index)), mask
 end
 
 ---The `signals`, `labels` and `grid` of one image.
@@ -159,16 +166,18 @@ end
 function Batches:batch(position, with_image)
   if not self.data then return self:sample() end
   local index = self.indices[position]
-  local item, cache = self.data.items[index], self.cache
+  local item, store = self.data.items[index], self.store
   if not item then text.fail("batch: the position must be from 1 to %d", #self) end
-  if cache.batches[item] and not with_image then return cache.batches[item] end
+  store.batches = store.batches or cache.new(store.memory, store.folder)
+  local kept = not with_image and store.batches:get(item)
+  if kept then return kept end
   local scene, mask = read(self, index)
   local batch =
     features.extract(self.extractor, scene, native.grid(scene.image, { step = self.settings.step }))
   batch.labels = point_labels(self, index, mask, batch.grid)
   if with_image then return batch end
   batch.image = nil
-  keep(cache, cache.batches, item, batch, 4 * #batch.signals)
+  store.batches:put(item, batch, 4 * #batch.signals)
   return batch
 end
 
@@ -196,18 +205,25 @@ end
 ---@param index integer
 ---@return {scene: Scene, mask: Matrix}
 local function decoded(self, index)
-  local item, cache = self.data.items[index], self.cache
-  local found = cache.scenes[item] or cache.last and cache.last.item == item and cache.last
-  if found then return found end
-  local scene, mask = read(self, index)
-  cache.last = { scene = scene, mask = mask, item = item }
-  keep(cache, cache.scenes, item, cache.last, 4 * #mask * (1 + select(3, scene.image:shape())))
-  return cache.last
+  local item, store = self.data.items[index], self.store
+  if store.last and store.last.item == item then return store.last end
+  local found = store.scenes:get(item)
+  if not found then
+    local scene, mask = read(self, index)
+    found = { scene = scene, mask = mask }
+    store.scenes:put(
+      item,
+      found,
+      4 * #mask * (select(3, scene.image:shape()) + (scene.motion and 8 or 1))
+    )
+  end
+  store.last = options.merge(found, { item = item })
+  return found
 end
 
 ---Iterates over random windows of the images, each a batch with its `grid`, `image`, `mask` and
 ---`weights`. Each `round` has its own. It follows the recipe's options `windows`, `jitter`, `flip`
----and `balance`, if it has them.
+---and `balance`, if it has them. If the data is sharded, those of other ranks are false.
 ---@param round integer
 ---@return fun(): Batch?
 ---@return integer count
@@ -219,8 +235,9 @@ function Batches:windows(round)
     areas[position] = self.data.items[index].area
   end
   -- Windows never repeat, so the room goes to decoded images in place of features.
-  if next(self.cache.batches) and not next(self.cache.scenes) then
-    self.cache.batches, self.cache.bytes, self.balanced = {}, 0, nil
+  if not self.store.scenes then
+    self.store.scenes, self.store.batches, self.balanced =
+      cache.new(self.store.memory, self.store.folder), nil, nil
   end
   local step, weights, taken = self.settings.step, class_weights(self), 0
   local seed = (self.settings.seed * 1009 + options.accept("windows: the round", "integer", round))
@@ -229,6 +246,7 @@ function Batches:windows(round)
   return function()
     while plan[taken + 1] do
       taken = taken + 1
+      if self.sharded and (taken - 1) % cluster.size() ~= cluster.rank() then return false end
       local index = self.indices[plan[taken].position]
       local whole = decoded(self, index)
       local scene, mask = windows.cut(whole.scene, whole.mask, step, settings, plan[taken].seed)
@@ -240,115 +258,37 @@ function Batches:windows(round)
           { labels = labels, mask = mask, weights = weights(labels + 1) / labels:nnz() }
         )
       end
+      if self.sharded then return false end
     end
     return nil
   end,
     #plan
 end
 
----Draws about `quota` signals of each class; an image gives its share of the class's pixels.
----@param self Batches
----@param quota number
----@return Matrix[][] pieces for each class
-local function draw(self, quota)
-  local totals, pieces, owed = count_pixels(self.data, self.indices), {}, {}
-  local bar <close> = progress.start("features", #self)
-  for position, index in ipairs(self.indices) do
-    local batch, counts = self:batch(position), images.counts(self.data, index)
-    for class, label in ipairs(self.present) do
-      pieces[class] = pieces[class] or {}
-      owed[class] = (owed[class] or 0) + quota * counts[label] / totals[label]
-      local points = counts[label] > 0 and batch.labels:eq(class):find() or {}
-      local taken = math.min(#points, math.floor(owed[class] + 0.5))
-      if taken > 0 then
-        local order = native.randperm(#points, { seed = self.settings.seed + index })
-        table.insert(pieces[class], batch.signals:columns(points(order("1:" .. taken))))
-        owed[class] = owed[class] - taken
-      end
-    end
-    bar:advance()
-  end
-  return pieces
-end
-
 ---One batch of at most `samples` signals from all the images, with equally many of each class as
 ---far as they go. Its `weights` give each class the same total.
----@return Batch
+---@return Sample
 function Batches:sample()
-  if self.balanced then return self.balanced end
-  local signals, labels, weights = {}, {}, {}
-  for class, pieces in ipairs(draw(self, math.max(1, self.settings.samples // #self.classes))) do
-    if #pieces == 0 then
-      local message =
-        'no point of the grid falls on the class "%s": label more of it, or lower `step` from %d'
-      text.fail(message, self.classes[class], self.settings.step)
-    end
-    signals[class] = native.hcat(pieces)
-    local count = signals[class]:shape(2)
-    labels[class] = native.full(1, count, class, { dtype = "i32" })
-    weights[class] =
-      native.full(1, count, 1 / count / #self.classes, { dtype = signals[class]:dtype() })
-  end
-  self.balanced = {
-    signals = native.hcat(signals),
-    labels = native.hcat(labels),
-    weights = native.hcat(weights),
-  }
+  self.balanced = self.balanced or sampling.balanced(self)
   return self.balanced
-end
-
----@param sample Batch
----@param size integer
----@param seed integer
----@return fun(): Batch?
-local function deal(sample, size, seed)
-  local count = #sample.labels
-  local order = native.randperm(count, { seed = seed })
-  local parts, part = math.ceil(count / options.accept("the size of a batch", "count", size)), 0
-  return function()
-    part = part + 1
-    if part > parts then return nil end
-    local chosen = order(native.range(part, count, parts))
-    local weights = sample.weights(chosen)
-    return {
-      signals = sample.signals:columns(chosen),
-      labels = sample.labels(chosen),
-      weights = weights / weights:sum(),
-    }
-  end
 end
 
 ---Iterates over the sample in random batches of about `size` signals. Each `round` has its own
 ---order.
 ---@param size integer
 ---@param round integer
----@return fun(): Batch?
+---@return function
 function Batches:shuffled(size, round)
-  return deal(self:sample(), size, self.settings.seed * 1000003 + round)
+  return sampling.deal(self:sample(), size, self.settings.seed * 1000003 + round, self.sharded)
 end
 
 ---The same over fresh signals: up to `samples` labelled points from one round of `windows`.
 ---@param size integer
 ---@param round integer
----@return fun(): Batch?
+---@return function
 function Batches:pooled(size, round)
-  local signals, labels, weights, seed = {}, {}, {}, self.settings.seed * 1000003 + round
-  local next_window, count = self:windows(round)
-  for window in next_window do
-    local points = window.labels:find()
-    local taken = math.min(#points, math.ceil(self.settings.samples / count))
-    points = points(native.randperm(#points, { seed = seed + #labels })("1:" .. taken))
-    local index = #labels + 1
-    signals[index], labels[index], weights[index] =
-      window.signals:columns(points),
-      window.labels(points),
-      window.weights(points) * window.labels:nnz() / taken
-  end
-  return deal(
-    { signals = native.hcat(signals), labels = native.hcat(labels), weights = native.hcat(weights) },
-    size,
-    seed
-  )
+  local seed = self.settings.seed * 1000003 + round
+  return sampling.deal(sampling.pooled(self, round, seed), size, seed, self.sharded)
 end
 
 ---The sample's signals of one class.
@@ -368,11 +308,12 @@ function Batches:learn(given)
   local coding = not own
       and (sparsity and { sparsity = sparsity } or { lambda = self.settings.lambda })
     or nil
-  given = options.merge(coding, { seed = self.settings.seed }, given)
+  given = options.merge(coding, { seed = self.settings.seed, sharded = self.sharded }, given)
   local dictionaries, short = {}, {}
   for class, name in ipairs(self.classes) do
     local signals = self:signals(class)
-    local atoms = given.atoms and math.min(given.atoms, signals:shape(2))
+    local atoms = given.atoms
+      and math.min(given.atoms, cluster.total(signals:shape(2), self.sharded))
     if atoms ~= given.atoms then
       short[#short + 1] = ('"%s" has only %s'):format(name, text.count(atoms, "signal"))
     end

@@ -115,12 +115,18 @@ end
 local function measure(contender, training, test, given)
   local whole = training.task == "classification"
   if whole then
-    classification.prepare(training, train.settings(contender.recipe, training.task, given), given)
+    classification.prepare(
+      training --[[@as Samples]],
+      train.settings(contender.recipe, training.task, given),
+      given
+    )
   end
   local started = native.clock()
   local trained = train.train(contender.recipe, training, given)
   local train_seconds = native.clock() - started
-  if whole then classification.signals(model.engine(trained).extractor, test) end
+  if whole then
+    classification.signals(model.engine(trained).extractor, test --[[@as Samples]])
+  end
   started = native.clock()
   local scores = trained:evaluate(test)
   return options.merge(

@@ -1,5 +1,6 @@
 -- LuaLS definitions of what is public, for editors.
 local manual = require "dictum.manual"
+local options = require "dictum.options"
 local text = require "dictum.text"
 
 local definitions = {}
@@ -22,6 +23,8 @@ local Sparse = {}
 local Dictionary = {}
 ---@alias Grid table<string, integer>
 ---@alias Batch table<string, any>
+---@alias Sample table<string, any>
+---@alias Box {top: integer, left: integer, rows: integer, cols: integer}
 ---@alias CodedBatch table<string, any>
 ---@alias Scores table<string, any>
 dictum = { optim = {}, schedule = {}, terms = {}, cluster = {} }]]
@@ -78,7 +81,7 @@ function definitions.text()
     if page.method then
       declare(
         lines,
-        { help = page.help, usage = page.usage, options = {} },
+        options.merge(page, { options = {} }),
         "Matrix:" .. short,
         (parameters:gsub("^[^,]*,? ?", ""))
       )

@@ -7,9 +7,17 @@ local progress = require "dictum.progress"
 local pyramid = require "dictum.pyramid"
 local text = require "dictum.text"
 
+---@class DescriptorRecord
+---@field name string
+---@field source? string
+---@field length? integer
+---@field shape? integer[]
+---@field pyramid? table
+---@field projection? Matrix
+---@field mean? Matrix
+
 ---@class Descriptor
----@field record {name: string, source: string?, length: integer?, shape: integer[]?, pyramid:
---table?, projection: Matrix?, mean: Matrix?}
+---@field record DescriptorRecord
 ---@field own? function a user's
 
 local descriptors = {}
@@ -62,7 +70,7 @@ local function column_of(descriptor, image)
 end
 
 ---@param descriptor Descriptor
----@param data {matrix: Matrix?, pictures: table?, names: string[]?}
+---@param data {matrix: Matrix?, pictures: table?}
 ---@return Matrix
 local function unprojected(descriptor, data)
   local record, X = descriptor.record, data.matrix

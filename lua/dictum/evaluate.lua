@@ -1,5 +1,7 @@
 -- Scores a model on labelled images, one image in memory at a time.
+local boxes = require "dictum.boxes"
 local classification = require "dictum.tasks.classification"
+local images = require "dictum.dataset.images"
 local inference = require "dictum.inference"
 local metrics = require "dictum.metrics"
 local native = require "dictum.native"
@@ -39,6 +41,35 @@ local function add(tally, truth, scores)
   end
 end
 
+---@param tally Tally
+---@param engine Engine
+---@param data Dataset
+---@return number[] hits for each frame of a clip that has a true box, 1 if that was found
+local function add_images(tally, engine, data)
+  local hits, bar <close> = {}, progress.start("scoring", #data)
+  for index = 1, #data do
+    local mask = data:labels(index)
+    local box = data.clips and native.bounding_box(mask:gt(1))
+    local labels = box and mask:copy()
+    text.within(
+      data:name(index),
+      inference.each_part,
+      engine,
+      images.frame(data, index),
+      false,
+      function(scores, rows, cols)
+        add(tally, mask(rows, cols):reshape(1, -1), scores)
+        if labels then labels:set(rows, cols, scores:argmax(1):reshape(#rows, #cols)) end
+      end
+    )
+    if box and labels then
+      hits[#hits + 1] = boxes.overlap(box, boxes.predicted(labels)) > 0.5 and 1 or 0
+    end
+    bar:advance()
+  end
+  return hits
+end
+
 ---@param engine Engine
 ---@param data Dataset with the model's labels
 ---@param curves? boolean keep what `curve_rows` needs
@@ -60,21 +91,7 @@ function evaluate.run(engine, data, curves)
       )
     )
   end
-  local bar <close> = progress.start("scoring", #data)
-  for index = 1, whole and 0 or #data do
-    local mask = data:labels(index)
-    text.within(
-      data:name(index),
-      inference.each_part,
-      engine,
-      data:image(index),
-      false,
-      function(scores, rows, cols)
-        add(tally, mask(rows, cols):reshape(1, -1), scores)
-      end
-    )
-    bar:advance()
-  end
+  local hits = whole and {} or add_images(tally, engine, data)
   local scores = text.within(data.source, metrics.from_confusion, tally.confusion)
   for label, class in ipairs(scores.classes) do
     class.name = names[label]
@@ -82,6 +99,7 @@ function evaluate.run(engine, data, curves)
       class.iou, scores.mean_iou = nil, nil
     end
   end
+  scores.box_hit_rate = hits[1] and native.mean(hits)
   if #names <= MOST_LISTED_CLASSES then scores.confusion = tally.confusion:totable() end
   if #names == 2 and scores.classes[2].count > 0 then
     scores.eer = native.binned_eer(tally.bins[2])
@@ -89,9 +107,10 @@ function evaluate.run(engine, data, curves)
   return setmetatable(scores, { __tostring = evaluate.report }), tally
 end
 
----@param tally Tally
+---@param tally {names: string[], confusion: Matrix}
 ---@return (string|number)[][]
 function evaluate.confusion_rows(tally)
+  ---@type table[]
   local rows = { { "true class", table.unpack(tally.names) } }
   for label, counts in ipairs(tally.confusion:totable()) do
     rows[label + 1] = { tally.names[label] }

@@ -17,7 +17,15 @@ field = dictum.crf {unary = A, grid = {1, 3}, pairwise = 1 - dictum.eye(2)}
 f = function(x) return x:pow(2):sum() end
 ]]
 
--- A name without "dictum.", then " | " and the example, in which " ;; " starts a new line.
+local RECIPE = [[
+recipe = {step = function() end, finish = function(state) return state end}
+function recipe.init(data)
+  %s
+  return {predictor = "residual", dictionaries = data:learn {atoms = 8}, sparsity = 2}
+end
+dictum.train(recipe, mosaics, {step = 16, samples = 600, folds = 1})]]
+
+-- A name without "dictum.", then " | " and the example, whose later lines are indented.
 local LINES = [[
 matrix | dictum.matrix({{1, 2}, {3, 4}}, {dtype = "f32"})
 sparse | dictum.sparse(dictum.eye(3))
@@ -79,7 +87,8 @@ learn | atoms, info = dictum.learn(X, {atoms = 32, sparsity = 3})
 kmeans | centres, clusters = dictum.kmeans(X, 4)
 dual_update | dictum.dual_update(D, X, S)
 select_atoms | dictum.select_atoms(S, y, 8)
-pca | P, mean = dictum.pca(X, 2) ;; components = P * (X - mean)
+pca | P, mean = dictum.pca(X, 2)
+  components = P * (X - mean)
 crf | dictum.crf {unary = A, edges = {{1, 2}, {2, 3}}, pairwise = 1 - dictum.eye(2)}
 CRF:size | field:size()
 CRF:edges | field:edges()
@@ -113,18 +122,22 @@ grid_means | dictum.grid_means(image, grid)
 grid_histograms | dictum.grid_histograms(image, grid, {bins = 8, smooth = 8})
 flow | dictum.flow(image:slice("3:end", ":"), image:slice("1:222", ":")):channel(1):mean()
 slic | regions, count = dictum.slic(image, {size = 16})
-region_means | dictum.region_means(image:pixels(), (dictum.slic(image)))
+region_weights | means = image:pixels() * dictum.region_weights((dictum.slic(image)))
+space_time_histograms | dictum.space_time_histograms(dictum.image(image, image), grid)
 region_edges | edges, lengths = dictum.region_edges((dictum.slic(image)))
 bounding_box | dictum.bounding_box(mosaics:labels(1):eq(2))
 confusion | dictum.confusion({1, 1, 2}, {1, 2, 2})
 precision_recall | precision, recall = dictum.precision_recall(y, X:row(1) + X:row(2))
 eer | dictum.eer(y, X:row(1) + X:row(2))
 score | dictum.score({1, 1, 2}, {1, 2, 2}).accuracy
-read_image | dictum.write_image("example.png", image) ;; dictum.read_image "example.png"
+read_image | dictum.write_image("example.png", image)
+  dictum.read_image "example.png"
 write_image | dictum.write_image("example.png", image)
-read_mask | dictum.write_mask("example.png", A) ;; dictum.read_mask "example.png"
+read_mask | dictum.write_mask("example.png", A)
+  dictum.read_mask "example.png"
 write_mask | dictum.write_mask("example.png", A)
-load | dictum.save("example.npy", A) ;; dictum.load "example.npy"
+load | dictum.save("example.npy", A)
+  dictum.load "example.npy"
 save | dictum.save("example.mat", {A = A, S = S})
 threads | dictum.threads()
 seed | dictum.seed(7)
@@ -133,7 +146,8 @@ kernels | dictum.kernels()
 type | dictum.type(S)
 grad | value, gradient = dictum.grad(f, A)
 detach | dictum.grad(function(x) return x:mul(dictum.detach(x)):sum() end, A)
-operation | twice = dictum.operation {forward = function(x) return 2 * x end, ;;   adjoint = function(gradient) return 2 * gradient end}
+operation | twice = dictum.operation {forward = function(x) return 2 * x end,
+    adjoint = function(gradient) return 2 * gradient end}
 gradcheck | dictum.gradcheck(f, A)
 check_term | dictum.check_term("softmax", {sharpness = 10})
 code_batch | dictum.code_batch({D, -D}, {signals = X, labels = y}, {lambda = 0.5}).costs
@@ -144,7 +158,8 @@ time | time(omp, D, X)
 profile | profile(dictum.learn, X, {atoms = 32})
 who | who()
 save_workspace | save_workspace "example.npz"
-load_workspace | save_workspace "example.npz" ;; load_workspace "example.npz"
+load_workspace | save_workspace "example.npz"
+  load_workspace "example.npz"
 dataset | dictum.dataset {signals = A, labels = {"cat", "dog", "cat"}}
 demo_data | training, test = dictum.demo_data()
 Dataset:name | mosaics:name(1)
@@ -154,7 +169,8 @@ Dataset:subset | samples:subset {1, 2, 3}
 Dataset:signals | samples:signals()
 train | dictum.train("lcksvd2", samples, {atoms = 8})
 compare | print(dictum.compare(samples, {"svm", "crc:ridge=1"}, {folds = 3}))
-load_model | model:save "example.npz" ;; dictum.load_model "example.npz"
+load_model | model:save "example.npz"
+  dictum.load_model "example.npz"
 Model:predict | labels, scores = model:predict(X)
 Model:probabilities | dictum.train("crf", mosaics, {iterations = 0}):probabilities(image)
 Model:evaluate | print(model:evaluate(samples))
@@ -172,7 +188,8 @@ Batches:learn | dictionaries = data:learn {atoms = 8, sparsity = 2}
 optim.sgd | moved, memory = dictum.optim.sgd(A, 2 * A, nil, {rate = 0.1})
 optim.adam | moved, memory = dictum.optim.adam(A, 2 * A, nil, {rate = 0.1})
 optim.lbfgs | dictum.optim.lbfgs(f, A)
-optim.descend | loss = function(x, batch) return f(x - batch) end ;; dictum.optim.descend(loss, A, nil, coroutine.wrap(function() coroutine.yield(2 * A) end))
+optim.descend | loss = function(x, batch) return f(x - batch) end
+  dictum.optim.descend(loss, A, nil, coroutine.wrap(function() coroutine.yield(2 * A) end))
 optim.weighted_mod | dictum.optim.weighted_mod({D, D}, {signals = X, labels = y}, "deviation", {sparsity = 3})
 schedule.linear | dictum.schedule.linear(1, 0, 11)(6)
 schedule.geometric | dictum.schedule.geometric(1, 0.01, 3)(2)
@@ -183,7 +200,9 @@ cluster.size | dictum.cluster.size()
 cluster.sum | dictum.cluster.sum {A, 1}
 segmentation | dictum.train("ksvd", mosaics, {atoms = 8, size = 16, step = 12, folds = 1})
 classification | dictum.train("svm", samples, {scale = "rms"})
-motion | moved = {image, image:slice(":", dictum.range(3, 226):minimum(224))} ;; clip = dictum.dataset {frames = moved, masks = {mosaics:labels(1), mosaics:labels(1)}} ;; dictum.train("crf", clip, {features = "sift+motion", atoms = 8, iterations = 0})
+motion | moved = {image, image:slice(":", dictum.range(3, 226):minimum(224))}
+  clip = dictum.dataset {frames = moved, masks = {mosaics:labels(1), mosaics:labels(1)}}
+  dictum.train("crf", clip, {features = "sift+motion", atoms = 8, iterations = 0})
 ]]
 
 ---An example that follows from the form of the page.
@@ -222,14 +241,10 @@ function examples.of(page)
   local key = "\n" .. page.name:gsub("^dictum%.", "") .. " | "
   local own = page.kind and page.name ~= "motion"
   local _, stop = ("\n" .. LINES):find(key, 1, true)
-  local code = stop and not own and LINES:match("[^\n]*", stop):gsub(" ;; ", "\n")
+  local code = stop and not own and (LINES .. "."):match("(.-)\n%f[%S]", stop):gsub("\n  ", "\n")
     or assert(implied(page), page.name .. " has no example")
-  if page.name:find "^Batches:" then
-    local recipe =
-      'recipe = {step = function() end, finish = function(state) return state end}\nfunction recipe.init(data)\n  %s\n  return {predictor = "residual", dictionaries = data:learn {atoms = 8}, sparsity = 2}\nend\ndictum.train(recipe, mosaics, {step = 16, samples = 600, folds = 1})'
-    code = recipe:format(code)
-  end
-  local setting = {}
+  if page.name:find "^Batches:" then code = RECIPE:format(code) end
+local setting = {}
   for line in SETTING:gmatch "[^\n]+" do
     table.insert(setting, 1, line)
   end

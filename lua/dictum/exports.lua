@@ -27,6 +27,7 @@ return {
   { topic = "Looking", module = "plot", "plot" },
   { topic = "Looking", module = "timing", "time", "profile" },
   { topic = "Looking", module = "workspace", "who", "save_workspace", "load_workspace" },
+  { topic = "Many machines", module = "cluster", nested = true, "rank", "size", "sum" },
   { topic = "Metrics", module = "metrics", "score" },
   { topic = "Data", module = "dataset", "dataset" },
   { topic = "Data", module = "mosaics", "demo_data" },

@@ -2,6 +2,8 @@
 -- the model keeps the result. Each feature is a file in features/, or a user's own.
 local bands = require "dictum.bands"
 local catalogue = require "dictum.catalogue"
+local images = require "dictum.dataset.images"
+local motion = require "dictum.motion"
 local native = require "dictum.native"
 local options = require "dictum.options"
 local text = require "dictum.text"
@@ -14,11 +16,15 @@ local text = require "dictum.text"
 ---@field image? Image that image, with its bands scaled
 ---@field mask? Matrix the labels of its pixels
 ---@field context? Matrix the mean signal of the whole, if the image is a tile
+---@field pull? Matrix the energy of each label from the edges to the frame before
+---@field regions? Matrix the superpixel of each pixel, if the columns are those
+---@field colours? Matrix their mean appearance
 
 ---An image with its bands scaled. If it is part of a larger one, `frame` has that one's size, and
 ---the pixels before this part.
 ---@class Scene
 ---@field image Image
+---@field motion? Motion
 ---@field frame? {top: number, left: number, rows: number, cols: number}
 
 ---One feature as a model keeps it.
@@ -29,6 +35,7 @@ local text = require "dictum.text"
 ---@field source? string for a user's own, its file or name
 ---@field mean? Matrix of each row, if the feature is not `normalised`
 ---@field scale? Matrix
+---@field temporal? boolean it needs the frames before and after
 
 ---@class Extractor
 ---@field record {bands: Bands, parts: FeatureRecord[]}
@@ -49,6 +56,10 @@ features.options = {
     help = "the side of a SIFT patch in pixels: a multiple of 4",
   },
   scales = { default = 1, type = "count", help = "SIFT patches that double in size, about `size`" },
+  flow = {
+    type = "nonnegative",
+    help = "the weight of optical flow in `motion`; by default chosen on held-out frames",
+  },
   root = { default = false, type = "boolean", help = "use RootSIFT" },
 }
 
@@ -129,7 +140,7 @@ end
 local function standardise(extractor, index, data, step)
   local part, seen = extractor.record.parts[index], {}
   for position = 1, #data, math.ceil(#data / FITTED_IMAGES) do
-    local scene = features.scene(extractor, data:image(position))
+    local scene = features.whole_scene(extractor, images.frame(data, position))
     local rows, cols = scene.image:shape()
     local grid =
       native.grid(scene.image, { step = math.max(step, math.floor(math.sqrt(rows * cols) / 100)) })
@@ -155,7 +166,19 @@ function features.fit(data, settings)
       declarations_of(definition),
       options.merge(inherited, entry[2])
     )
-    local part = { name = definition.name, weight = own.weight, source = definition.source }
+    local part = {
+      name = definition.name,
+      weight = own.weight,
+      source = definition.source,
+      temporal = definition.temporal,
+    }
+    if part.temporal and not data.clips then
+      text.fail(
+        '%s: the feature "%s" needs a clip: a folder with frames/, or a video',
+        data.source,
+        part.name
+      )
+    end
     own.weight, part.settings = nil, own
     extractor.record.parts[index], extractor.extracts[index] = part, definition.extract
     if not definition.normalised then standardise(extractor, index, data, settings.step) end
@@ -182,6 +205,40 @@ end
 ---@return Scene
 function features.scene(extractor, image)
   return { image = bands.apply(extractor.record.bands, image) }
+end
+
+---The motion of a frame, if a feature needs it.
+---@param extractor Extractor
+---@param frame Frame
+---@return Motion?
+function features.motion(extractor, frame)
+  for _, part in ipairs(extractor.record.parts) do
+    if part.temporal then
+      return motion.of(frame, function(image)
+        return features.scene(extractor, image).image:grey()
+      end)
+    end
+  end
+  return nil
+end
+
+---@param extractor Extractor
+---@param frame Frame
+---@return Scene
+function features.whole_scene(extractor, frame)
+  return options.merge(
+    features.scene(extractor, frame.image),
+    { motion = features.motion(extractor, frame) }
+  )
+end
+
+---@param given any the option `features`
+---@return boolean
+function features.need_clips(given)
+  for _, entry in ipairs(entries_of(given)) do
+    if define(entry[1]).temporal then return true end
+  end
+  return false
 end
 
 ---The features one above the other, with each column scaled to norm 1.

@@ -14,6 +14,11 @@ field_loss.options = {
     help = "the log-loss of the beliefs, or of each label given its neighbours'",
   },
   unrolled = { default = 10, type = "natural", help = "iterations of mean field" },
+  temporal = {
+    default = 0,
+    type = "nonnegative",
+    help = "when predicting a clip, the weight of Potts edges along the flow to the frame before",
+  },
   terms = {
     type = "any",
     help = "more terms, as for the recipe `terms`; their batch has the `field` and its `beliefs` too",

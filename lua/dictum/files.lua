@@ -33,7 +33,7 @@ end
 ---@return fun(path: string, value: any)
 local function text_writer(separator)
   return function(path, value)
-    local lines = native.matrix(value):totable()
+    local lines = native.matrix(value):totable() --[[@as any[] ]]
     local digits = native.type(value) == "Matrix" and value:dtype() == "f32" and "%.9g" or "%.17g"
     for index, row in ipairs(lines) do
       for column, number in ipairs(row) do
@@ -55,7 +55,7 @@ end
 function writers.mat(path, value, settings)
   local version = MAT_VERSIONS[settings.version]
     or text.fail("%s: the version must be 4, 5, 7 or 7.3", path)
-  native.write_mat(path, value, names_in(path, value), version)
+  native.write_mat(path, value, names_in(path, value), version --[[@as integer]])
 end
 
 for _, extension in ipairs { "csv", "tsv", "txt" } do

@@ -38,7 +38,8 @@ function format.matrix(matrix)
   end
   if rows == 0 or cols == 0 then return title end
   local width, height = native.terminal_size()
-  local columns, corners = math.min(cols, MAX_COLUMNS), nil
+  local columns = math.min(cols, MAX_COLUMNS)
+  local corners
   repeat
     local lines = {}
     for _, i in ipairs(shown(rows, math.max(4, math.min(MAX_ROWS, height - 4)))) do

@@ -1,6 +1,7 @@
 -- Scores under a model. A large image goes through in overlapping tiles, which share one grid.
 local classification = require "dictum.tasks.classification"
 local features = require "dictum.features"
+local motion = require "dictum.motion"
 local native = require "dictum.native"
 local threshold = require "dictum.threshold"
 local upsampling = require "dictum.upsampling"
@@ -10,6 +11,7 @@ local upsampling = require "dictum.upsampling"
 ---@field content ModelContent
 ---@field extractor any an Extractor, or for whole samples a Descriptor
 ---@field predictor Predictor
+---@field last? {clip: Clip, position: integer, beliefs: Matrix} the frame that was last labelled
 
 local inference = {}
 
@@ -57,24 +59,25 @@ end
 ---@param batch Batch
 ---@param as_probabilities? boolean
 ---@return Matrix
-local function point_scores(engine, batch, as_probabilities)
+local function pixel_scores(engine, batch, as_probabilities)
   local content, predictor = engine.content, engine.predictor
-  local scores
+  local scores, regions
   if predictor.costs then
     scores =
       threshold.scores(content.threshold, predictor.costs(content.parameters, batch), batch.grid)
     if as_probabilities then scores = threshold.probabilities(content.threshold, scores) end
   else
-    scores = native.smooth_grid(
-      predictor.scores(content.parameters, batch),
-      batch.grid,
-      content.options.smooth or 0
-    )
+    scores, regions = predictor.scores(content.parameters, batch)
+    if not regions then
+      scores = native.smooth_grid(scores, batch.grid, content.options.smooth or 0)
+    end
     if as_probabilities and not predictor.beliefs then
       scores = (scores - scores:logsumexp(1)):exp()
     end
   end
-  return every_class(content, scores, as_probabilities or predictor.beliefs)
+  scores = every_class(content, scores, as_probabilities or predictor.beliefs)
+  return regions and scores:columns(regions:reshape(1, -1))
+    or upsampling.to_pixels(scores, batch, content.options.contrast)
 end
 
 ---A stretch of one side: the pixels that it reads, those of them that it decides, and its points.
@@ -115,15 +118,20 @@ end
 ---@field across Stretch
 
 ---@param engine Engine
----@param image Image
+---@param whole Scene with its bands as they were read
 ---@param tile Tile
 ---@param step? integer a coarser one
 ---@return Batch
-local function batch_of(engine, image, tile, step)
-  local down, across, rows, cols = tile.down, tile.across, image:shape()
-  local whole = #down.read == rows and #across.read == cols
-  local scene =
-    features.scene(engine.extractor, whole and image or image:slice(down.read, across.read))
+local function batch_of(engine, whole, tile, step)
+  local down, across, rows, cols = tile.down, tile.across, whole.image:shape()
+  ---@param image Image
+  ---@return Image
+  local function cut(image)
+    return #down.read == rows and #across.read == cols and image
+      or image:slice(down.read, across.read)
+  end
+  local scene = features.scene(engine.extractor, cut(whole.image))
+  scene.motion = motion.part(whole.motion, cut, 1)
   scene.frame =
     { top = down.read:get(1) - 1, left = across.read:get(1) - 1, rows = rows, cols = cols }
   local grid = step and native.grid(scene.image, { step = step })
@@ -157,60 +165,92 @@ end
 
 ---The mean signal of a whole image, which its tiles must share if no seam is to show.
 ---@param engine Engine
----@param image Image
+---@param whole Scene
 ---@param tiles Tile[]
 ---@return Matrix?
-local function context_of(engine, image, tiles)
+local function context_of(engine, whole, tiles)
   if #tiles == 1 or not engine.content.parameters.context then return nil end
   local means = {}
   for index, tile in ipairs(tiles) do
-    means[index] = batch_of(engine, image, tile, CONTEXT_SIDE).signals:mean(2)
+    means[index] = batch_of(engine, whole, tile, CONTEXT_SIDE).signals:mean(2)
   end
   return native.hcat(means):mean(2)
+end
+
+---Edges to the frame before, whose beliefs are settled, add to the unary energy: their weight times
+---the chance that the pixel which a point came from had another label.
+---@param engine Engine
+---@param frame Frame
+---@return (fun(grid: Grid, tile: Tile): Matrix)?
+local function pull_of(engine, frame)
+  local last, content = engine.last, engine.content
+  if not (last and last.clip == frame.clip and last.position + 1 == frame.position) then
+    return nil
+  end
+  local origins = motion.origins(frame)
+  return function(grid, tile)
+    local rows = tile.down.read(grid.top + grid.step * native.range(0, grid.rows - 1))
+    local cols = tile.across.read(grid.left + grid.step * native.range(0, grid.cols - 1))
+    return content.options.temporal
+      * (1 - last.beliefs(content.present, origins(rows, cols):reshape(1, -1)))
+  end
+end
+
+---Puts the scores of some pixels among those of the whole image.
+---@param all? Matrix
+---@param image Image
+---@param scores Matrix
+---@param rows Matrix
+---@param cols Matrix
+---@return Matrix
+local function assemble(all, image, scores, rows, cols)
+  local height, width = image:shape()
+  if scores:shape(2) == height * width then return scores end
+  all = all or native.zeros(scores:shape(1), height * width, { dtype = scores:dtype() })
+  return all:set(":", (rows:t() + (cols - 1) * height):reshape(1, -1), scores)
 end
 
 ---Calls `receive` with the scores (classes x pixels) of each part of the image, and its rows and
 ---columns.
 ---@param engine Engine
----@param image Image
+---@param frame Frame
 ---@param as_probabilities boolean
 ---@param receive fun(scores: Matrix, rows: Matrix, cols: Matrix)
-function inference.each_part(engine, image, as_probabilities, receive)
-  local tiles = tiles_of(engine, image)
-  local context = context_of(engine, image, tiles)
+function inference.each_part(engine, frame, as_probabilities, receive)
+  local tiles, whole =
+    tiles_of(engine, frame.image),
+    { image = frame.image, motion = features.motion(engine.extractor, frame) }
+  local context, pull, beliefs = context_of(engine, whole, tiles), pull_of(engine, frame), nil
   for _, tile in ipairs(tiles) do
-    local batch, down, across = batch_of(engine, image, tile), tile.down, tile.across
-    batch.context = context
-    local scores = upsampling.to_pixels(
-      point_scores(engine, batch, as_probabilities),
-      batch,
-      engine.content.options.contrast
-    )
+    local batch, down, across = batch_of(engine, whole, tile), tile.down, tile.across
+    batch.context, batch.pull = context, pull and pull(batch.grid, tile)
+    local scores, rows, cols =
+      pixel_scores(engine, batch, as_probabilities), down.read(down.kept), across.read(across.kept)
     if #tiles > 1 then
       scores = scores:columns((down.kept:t() + (across.kept - 1) * #down.read):reshape(1, -1))
     end
-    receive(scores, down.read(down.kept), across.read(across.kept))
+    if frame.clip and (engine.content.options.temporal or 0) > 0 then
+      beliefs = assemble(beliefs, frame.image, scores, rows, cols)
+    end
+    receive(scores, rows, cols)
     if #tiles > 1 then collectgarbage() end
   end
+  engine.last = beliefs
+    and { clip = frame.clip, position = frame.position, beliefs = beliefs:copy() }
 end
 
 ---The label of each pixel, and if they are `wanted` its scores or probabilities.
 ---@param engine Engine
----@param image Image
+---@param frame Frame
 ---@param wanted? "scores"|"probabilities"
 ---@return Matrix labels
 ---@return Matrix? scores
-function inference.run(engine, image, wanted)
-  local height, width = image:shape()
+function inference.run(engine, frame, wanted)
+  local height, width = frame.image:shape()
   local labels, all = native.zeros(height, width, { dtype = "i32" }), nil
-  inference.each_part(engine, image, wanted == "probabilities", function(scores, rows, cols)
+  inference.each_part(engine, frame, wanted == "probabilities", function(scores, rows, cols)
     labels:set(rows, cols, scores:argmax(1):reshape(#rows, #cols))
-    if wanted and scores:shape(2) < #labels then
-      all = all or native.zeros(scores:shape(1), #labels, { dtype = scores:dtype() })
-      all:set(":", (rows:t() + (cols - 1) * height):reshape(1, -1), scores)
-    elseif wanted then
-      all = scores
-    end
+    if wanted then all = assemble(all, frame.image, scores, rows, cols) end
   end)
   return labels, all
 end

@@ -1,56 +1,87 @@
 -- Lloyd's K-means, started by K-means++.
+local cluster = require "dictum.cluster"
 local native = require "dictum.native"
 local options = require "dictum.options"
+local stream = require "dictum.stream"
 local text = require "dictum.text"
 
 local kmeans = {}
 
 ---@type Declarations
-kmeans.options = {
+kmeans.options = options.merge(stream.options, {
   iterations = { default = 30, type = "natural", help = "the most rounds; it stops once settled" },
   init = { type = "matrix", help = "starting centres, as columns" },
   seed = { type = "integer", help = "seeds the start; by default `dictum.seed()`" },
-}
+})
 
----Clusters the columns of `X`. Returns the centres, each signal's cluster, and a table with the
----mean squared distance (`error`) and the `iterations` taken.
----@param X Array
+local SEEDING_SIGNALS = 32 -- for each centre, from a file that is read piece by piece
+
+---@param seen Matrix the signals, or a draw from them
+---@param count integer
+---@param settings table<string, any>
+---@param sharded boolean
+---@return Matrix
+local function first_centres(seen, count, settings, sharded)
+  if not settings.init then
+    return native.seed_centres(seen, count, { seed = settings.seed, sharded = sharded })
+  end
+  local centres = native.real_matrix(settings.init, "init"):astype(seen:dtype())
+  local rows, cols = centres:shape()
+  if rows ~= seen:shape(1) or cols ~= count then
+    text.fail("kmeans: init must be %dx%d, not %dx%d", seen:shape(1), count, rows, cols)
+  end
+  return centres
+end
+
+---Clusters the columns of `X`, which may be the path of an .npy file. Returns the centres, each
+---signal's cluster, and a table with the mean squared distance (`error`) and the `iterations`
+---taken.
+---@param X Array|string
 ---@param count integer
 ---@param given? table
 ---@return Matrix centres
 ---@return Matrix labels
----@return {error: number, iterations: integer} info
+---@return table info
 function kmeans.kmeans(X, count, given)
   local settings = text.within("kmeans", options.check, kmeans.options, given)
-  X = text.within("kmeans", native.real_matrix, X, "the signals")
-  count = options.accept("kmeans: the number of centres", "count", count)
-  if X:shape(2) < count then
-    text.fail("kmeans: %d centres need at least as many signals, not %d", count, X:shape(2))
+  local source = text.within("kmeans", stream.open, X, settings)
+  count, settings.seed =
+    options.accept("kmeans: the number of centres", "count", count), settings.seed or native.seed()
+  if source.total < count then
+    text.fail("kmeans: %d centres need at least as many signals, not %d", count, source.total)
   end
+  local sharded, shared = source.sharded, source.sharded and source.whole ~= nil
+  local seen = source.whole
+    or native.hcat(
+      source:draw(SEEDING_SIGNALS * count, settings.seed),
+      native.zeros(source.length, 1, { dtype = source.dtype })
+    )
   -- Distances come from inner products, which lose their digits far from the origin.
-  local mean = X:mean(2)
-  X = X - mean
-  local centres
-  if settings.init then
-    centres = native.real_matrix(settings.init, "init"):astype(X:dtype())
-    local rows, cols = centres:shape()
-    if rows ~= X:shape(1) or cols ~= count then
-      text.fail("kmeans: init must be %dx%d, not %dx%d", X:shape(1), count, rows, cols)
+  local mean = cluster.total(seen:sum(2), shared) / cluster.total(seen:shape(2), shared)
+  local centres, centred =
+    first_centres(seen, count, settings, shared) - mean, source.whole and seen - mean
+  local before = nil
+  for iteration = 0, math.maxinteger do
+    local sums, parts, total, moved = native.zeros(source.length + 1, count), {}, 0, centres
+    for chunk, last in source:chunks() do
+      chunk = centred or chunk - mean
+      local own, distances = native.nearest_centres(centres, chunk)
+      parts[#parts + 1], total = own, total + distances:sum()
+      native.add_members(sums, chunk, own)
+      if last then moved = native.move_centres(sums, chunk, distances, { sharded = sharded }) end
     end
-    centres = centres - mean
-  else
-    centres = native.seed_centres(X, count, { seed = settings.seed or native.seed() })
+    local labels = native.hcat(parts)
+    if
+      iteration == settings.iterations
+      or before and cluster.total(labels:ne(before):nnz(), sharded) == 0
+    then
+      return centres + mean,
+        labels,
+        { error = cluster.total(total, sharded) / source.total, iterations = iteration }
+    end
+    centres, before = moved, labels
   end
-  local labels, distances = native.nearest_centres(centres, X)
-  local iterations = 0
-  while iterations < settings.iterations do
-    local before = labels
-    centres = native.move_centres(centres, X, labels, distances)
-    labels, distances = native.nearest_centres(centres, X)
-    iterations = iterations + 1
-    if labels:eq(before):all() then break end
-  end
-  return centres + mean, labels, { error = distances:mean(), iterations = iterations }
+  error "unreachable"
 end
 
 return kmeans

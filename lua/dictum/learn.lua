@@ -1,66 +1,115 @@
 -- Dictionary learning without labels: code the signals, update the atoms, repeat.
+local cluster = require "dictum.cluster"
 local coder = require "dictum.coder"
 local dual = require "dictum.dual"
 local kmeans = require "dictum.kmeans"
 local native = require "dictum.native"
 local options = require "dictum.options"
 local progress = require "dictum.progress"
+local stream = require "dictum.stream"
 local text = require "dictum.text"
 
 local learn = {}
 
 ---@type Declarations
-learn.options = {
+learn.options = options.merge(stream.options, {
   atoms = { type = "count", help = "the size of the dictionary; by default that of `init`, or 256" },
   sparsity = { type = "count", help = "the most atoms in a code; by default a tenth of the rows" },
   max_squared_error = { type = "nonnegative", help = "stop coding a signal at this error" },
   lambda = coder.options.lambda,
   nonnegative = coder.options.nonnegative,
   method = {
-    type = "ksvd|exact_ksvd|mod|dual|kmeans",
-    help = "the update; by default ksvd, or mod with `lambda`",
+    type = "ksvd|exact_ksvd|mod|online|dual|kmeans",
+    help = "by default ksvd, or mod with `lambda`, or online past `memory`",
   },
-  iterations = { default = 20, type = "natural", help = "passes over the signals" },
+  iterations = {
+    type = "natural",
+    help = "passes over the signals; by default 20, or for online enough for 1,000 steps",
+  },
+  batch = { default = 512, type = "count", help = "signals in a step of online learning" },
   init = { type = "matrix", help = "starting atoms; by default signals drawn at random" },
   seed = { type = "integer", help = "seeds the start; by default `dictum.seed()`" },
-}
+})
 
-local DEFAULT_ATOMS = 256
+local DEFAULT_ATOMS, DEFAULT_PASSES, ONLINE_STEPS = 256, 20, 1000
 
----Unit atoms drawn from the non-zero signals, and from noise if there are too few of those.
----@param X Matrix
----@param count integer
----@param seed integer
----@return Matrix
-function learn.draw_atoms(X, count, seed)
-  local usable = X:norm(1):find()
-  local order = native.randperm(#usable, { seed = seed })
-  local drawn = math.min(count, #usable)
-  local noise = native.randn(X:shape(1), count - drawn, { seed = seed, dtype = X:dtype() })
-  return native.hcat(X:columns(usable(order(native.range(1, drawn)))), noise):normalise()
+---@class Learning
+---@field source Stream
+---@field settings table<string, any>
+---@field D Dictionary
+---@field info table
+---@field memory? table of online learning
+
+---One pass of each method. It returns the sum of this rank's costs, and what its last update
+---reported.
+---@type table<string, fun(job: Learning): number, table>
+local passes = {}
+
+---@param job Learning
+---@return number, table
+function passes.ksvd(job)
+  local X = job.source:load()
+  local S, R = coder.code(job.D, X, job.settings)
+  local D, _, report = native.ksvd_step(
+    job.D,
+    X,
+    S,
+    { exact = job.settings.method == "exact_ksvd", sharded = job.source.sharded }
+  )
+  job.D = D
+  return R:sum(), report
+end
+passes.exact_ksvd = passes.ksvd
+
+---@param job Learning
+---@return number, table
+function passes.dual(job)
+  local X = job.source:load()
+  local S, R = coder.code(job.D, X, job.settings)
+  job.D = dual.dual_update(job.D, X, S)
+  return R:sum(), {}
 end
 
----@type table<string, fun(D: Array, X: Matrix, S: Sparse): Dictionary, table>
-local updates = {
-  mod = native.mod_update,
-  dual = dual.dual_update,
-  ksvd = function(D, X, S)
-    local updated, _, info = native.ksvd_step(D, X, S)
-    return updated, info
-  end,
-  exact_ksvd = function(D, X, S)
-    local updated, _, info = native.ksvd_step(D, X, S, { exact = true })
-    return updated, info
-  end,
-}
+---@param job Learning
+---@return number, table
+function passes.mod(job)
+  local total, sums, report = 0, nil, {}
+  for X, last in job.source:chunks() do
+    local S, R = coder.code(job.D, X, job.settings)
+    total = total + R:sum()
+    if last then
+      job.D, report = native.finish_mod(job.D, X, S, { sharded = job.source.sharded }, sums)
+    else
+      sums = native.statistics(job.D, X, S) + (sums or 0)
+    end
+  end
+  return total, report
+end
 
----@param X Array
+---@param job Learning
+---@return number, table
+function passes.online(job)
+  local total, replaced, settings = 0, 0, job.settings
+  local batches, count =
+    job.source:shuffled(settings.batch, (settings.seed * 1009 + #job.info.errors) * 1000003)
+  local bar <close> = progress.start("online", count)
+  for X in batches do
+    local S, R = coder.code(job.D, X, settings)
+    job.D, job.memory =
+      native.online_update(job.D, X, S, job.memory, { sharded = job.source.sharded })
+    total, replaced = total + R:sum(), replaced + job.memory.replaced
+    bar:advance()
+  end
+  return total, { replaced = replaced }
+end
+
+---@param X any
 ---@param given? table
----@return {X: Matrix, settings: table<string, any>}
+---@return Learning
 local function prepare(X, given)
   local settings = options.check(learn.options, given)
-  X = native.real_matrix(X, "the signals")
-  local rows, cols = X:shape()
+  local source = stream.open(X, settings)
+  local rows, cols = source.length, source.total
   if rows == 0 or cols == 0 then text.fail("there are no signals: X is %dx%d", rows, cols) end
   if settings.init then
     settings.init = native.real_matrix(settings.init, "init")
@@ -76,44 +125,71 @@ local function prepare(X, given)
   end
   settings.atoms = settings.atoms or DEFAULT_ATOMS
   settings.seed = settings.seed or native.seed()
-  settings.method = settings.method or settings.lambda and "mod" or "ksvd"
+  settings.method = settings.method
+    or not source.whole and "online"
+    or settings.lambda and "mod"
+    or "ksvd"
+  if source.sharded and (settings.method == "dual" or settings.method == "exact_ksvd") then
+    text.fail("the method %s cannot be sharded", settings.method)
+  end
+  local enough = settings.method == "online" and math.ceil(ONLINE_STEPS * settings.batch / cols)
+  settings.iterations = settings.iterations or math.min(enough or DEFAULT_PASSES, DEFAULT_PASSES)
   coder.check_choice(settings)
   if not settings.max_squared_error and not settings.lambda then
     settings.sparsity = settings.sparsity or math.max(1, rows // 10)
   end
-  return { X = X, settings = settings }
+
+  local atoms = settings.init
+  if settings.method == "kmeans" then
+    atoms = kmeans
+      .kmeans(source --[[@as any]], settings.atoms, options.pick(kmeans.options, settings))
+      :normalise()
+  elseif not atoms then
+    -- Noise makes up for too few signals.
+    local drawn = source:draw(settings.atoms, settings.seed)
+    atoms = native
+      .hcat(
+        drawn,
+        native.randn(
+          rows,
+          settings.atoms - drawn:shape(2),
+          { seed = settings.seed, dtype = source.dtype }
+        )
+      )
+      :normalise()
+  end
+  return {
+    source = source,
+    settings = settings,
+    D = native.dictionary(atoms),
+    info = { errors = {}, replaced = 0 },
+  }
 end
 
----Learns a dictionary for the columns of `X`. `info` has the mean cost (`error`) of coding with
----the result, that before each pass (`errors`), the number of atoms `replaced`, and for MOD the
----last `condition` number.
----@param X Array
+---Learns a dictionary for the columns of `X`, which may be the path of an .npy file. `info` has the
+---mean cost (`error`) of coding with the result, that during each pass (`errors`), the number of
+---atoms `replaced`, and for MOD the last `condition` number.
+---@param X Array|string
 ---@param given? table
 ---@return Dictionary
----@return {error: number, errors: number[], replaced: integer, condition: number?} info
+---@return table info
 function learn.learn(X, given)
-  local job = text.within("learn", prepare, X, given)
-  local signals, settings = job.X, job.settings
-  local info = { errors = {}, replaced = 0 }
-  local D
-  if settings.method == "kmeans" then
-    local centres = kmeans.kmeans(signals, settings.atoms, options.pick(kmeans.options, settings))
-    D = native.dictionary(centres:normalise())
-  else
-    D = native.dictionary(settings.init or learn.draw_atoms(signals, settings.atoms, settings.seed))
-    local bar <close> = progress.start("learning", settings.iterations)
-    for iteration = 1, settings.iterations do
-      local S, R = coder.code(D, signals, settings)
-      local report
-      D, report = updates[settings.method](D, signals, S)
-      info.errors[iteration] = R:mean()
-      info.replaced = info.replaced + (report.replaced or 0)
-      info.condition = report.condition
-      bar:advance()
-    end
+  local job = text.within("learn", prepare, X, given) --[[@as Learning]]
+  local source, info, pass = job.source, job.info, passes[job.settings.method]
+  local bar <close> = progress.start("learning", job.settings.iterations)
+  for iteration = 1, pass and job.settings.iterations or 0 do
+    local total, report = pass(job)
+    info.errors[iteration] = cluster.total(total, source.sharded) / source.total
+    info.replaced, info.condition = info.replaced + (report.replaced or 0), report.condition
+    bar:advance()
   end
-  info.error = select(2, coder.code(D, signals, settings)):mean()
-  return D, info
+  if job.memory then job.D = native.dictionary(job.D:normalise()) end
+  local total = 0
+  for chunk in source:chunks() do
+    total = total + select(2, coder.code(job.D, chunk, job.settings)):sum()
+  end
+  info.error = cluster.total(total, source.sharded) / source.total
+  return job.D, info
 end
 
 return learn

@@ -2,6 +2,7 @@
 local archive = require "dictum.archive"
 local catalogue = require "dictum.catalogue"
 local classification = require "dictum.tasks.classification"
+local clips = require "dictum.dataset.clips"
 local dataset = require "dictum.dataset"
 local descriptors = require "dictum.descriptors"
 local evaluate = require "dictum.evaluate"
@@ -22,6 +23,7 @@ local text = require "dictum.text"
 ---@field parameters table<string, any> what `finish` gave
 ---@field features table what the extractor recorded
 ---@field threshold? Threshold
+---@field clips? boolean it was trained on them
 ---@field history table[]
 ---@field stopped? string
 
@@ -152,16 +154,37 @@ local function signals_of(engine, given)
   )
 end
 
+---The two results of `body` for an image; or for a list of frames, two lists of them.
+---@param x any
+---@param body fun(frame: Frame): any, any
+---@return any
+---@return any
+local function each_frame(x, body)
+  if native.type(x) ~= "table" or type(x[1]) ~= "userdata" and type(x[1]) ~= "string" then
+    return body { image = image_of(x) }
+  end
+  local clip, firsts, seconds = clips.of_pictures("the frames", x), {}, {}
+  for position, picture in ipairs(x) do
+    firsts[position], seconds[position] =
+      body { image = image_of(picture), clip = clip, position = position }
+  end
+  return firsts, seconds
+end
+
 ---To segment, it takes an image or its path, and returns a label for each pixel (rows x columns)
----and the scores (classes x pixels, numbered down the columns). To classify, it takes samples as
----columns, an image, a list of images, a path or a Dataset, and returns a row of labels and their
----scores.
+---and the scores (classes x pixels, numbered down the columns); a list of frames gives two lists.
+---To classify, it takes samples as columns, an image, a list of images, a path or a Dataset, and
+---returns a row of labels and their scores.
 ---@param x any
 ---@return Matrix labels
 ---@return Matrix? scores
 function Model:predict(x)
   local engine = model.engine(self, "predict")
-  if self.task == "segmentation" then return inference.run(engine, image_of(x), "scores") end
+  if self.task == "segmentation" then
+    return each_frame(x, function(frame)
+      return inference.run(engine, frame, "scores")
+    end)
+  end
   local scores = inference.of_samples(engine, signals_of(engine, x))
   return scores:argmax(1), scores
 end
@@ -174,7 +197,14 @@ function Model:probabilities(image)
   if self.task ~= "segmentation" then
     text.fail "only a model that segments has probabilities; `predict` gives scores"
   end
-  return (select(2, inference.run(engine, image_of(image), "probabilities")))
+  return (
+    select(
+      2,
+      each_frame(image, function(frame)
+        return inference.run(engine, frame, "probabilities")
+      end)
+    )
+  )
 end
 
 ---The codes of what `predict` takes, as a list with those under each dictionary; and when
@@ -191,13 +221,15 @@ function Model:encode(x)
       scaling.apply(parameters.scaling, signals_of(engine, x))
     )
   end
-  local scene = features.scene(engine.extractor, image_of(x))
-  local batch = features.extract(
-    engine.extractor,
-    scene,
-    native.grid(scene.image, { step = inference.step(engine) })
-  )
-  return engine.predictor.encode(parameters, batch.signals), batch.grid
+  return each_frame(x, function(frame)
+    local scene = features.whole_scene(engine.extractor, frame)
+    local batch = features.extract(
+      engine.extractor,
+      scene,
+      native.grid(scene.image, { step = inference.step(engine) })
+    )
+    return engine.predictor.encode(parameters, batch.signals), batch.grid
+  end)
 end
 
 ---The list of its dictionaries: one for each class that it was trained on, or one for all.

@@ -45,10 +45,8 @@ end
 local function histogram(values, bins, all)
   all = native.real_matrix(all(all:isfinite()), "the values")
   local low, width = all:min(), all:max() > all:min() and (all:max() - all:min()) / bins or 1
-  local places, counts = ((values(values:isfinite()) - low) / width)
-    :floor()
-    :clip(0, bins - 1)
-    :unique()
+  local offsets = (values(values:isfinite()) - low) / width
+  local places, counts = offsets:floor():clip(0, bins - 1):unique()
   local heights = native.zeros(1, bins)
   heights:set(places + 1, counts)
   return { x = low + width * (native.range(1, bins) - 0.5), y = heights }
@@ -161,9 +159,13 @@ local function draw(x, y, settings)
   if status ~= 0 or output == "" then
     text.fail("gnuplot: %s", errors:match("([^\n]*)%s*$"):gsub("^%s*line %d+: ", ""))
   end
-  if settings.file then return native.write_text(settings.file, output) end
-  if terminal == FILE_TERMINALS.png then return screen.draw(native.decode_image(output)) end
-  io.write((output:gsub(" +\n", "\n")))
+  if settings.file then
+    native.write_text(settings.file, output)
+  elseif terminal == FILE_TERMINALS.png then
+    screen.draw(native.decode_image(output))
+  else
+    io.write((output:gsub(" +\n", "\n")))
+  end
 end
 
 ---Plots y, or y against x, with a series for each row (or each column, if there are fewer of

@@ -7,7 +7,7 @@ local text = require "dictum.text"
 ---@class Predictor
 ---@field check fun(parameters: table, classes: integer) raises an error if they are unfit
 ---@field costs? fun(parameters: table, batch: Batch): Matrix positive, classes x signals
----@field scores? fun(parameters: table, batch: Batch): Matrix in place of costs; higher is better
+---@field scores? fun(parameters: table, batch: Batch): Matrix, Matrix? higher is better; perhaps of regions
 ---@field beliefs? boolean its scores are probabilities
 ---@field encode fun(parameters: table, signals: Matrix): any
 ---@field dictionaries fun(parameters: table): Dictionary[]

@@ -2,7 +2,7 @@
 local native = require "dictum.native"
 local text = require "dictum.text"
 
-local progress = {}
+local progress = { silent = false }
 
 local QUIET_SECONDS, REDRAW_SECONDS, BAR_WIDTH = 0.3, 0.1, 20
 local on_terminal = native.is_terminal(2)
@@ -59,8 +59,15 @@ end
 ---@param format string
 ---@param ... any
 function progress.note(format, ...)
+  if not progress.silent then progress.report(format, ...) end
+end
+
+---A note that even a `silent` rank makes.
+---@param format string
+---@param ... any
+function progress.report(format, ...)
   erase()
-  io.stderr:write(format:format(...):gsub("[^\n]+", text.printable), "\n")
+  io.stderr:write(format:format(...):gsub("[^\n]+", text.printable) .. "\n")
 end
 
 return progress

@@ -18,7 +18,7 @@ end
 ---@param image Image
 function screen.draw(image)
   local terminal = package.loaded["dictum.terminal"]
-    or text.fail "only the program dictum draws in the terminal; give a `file`"
+  if not terminal then text.fail "only the program dictum draws in the terminal; give a `file`" end
   local columns, rows = native.terminal_size()
   print((terminal.draw(image, columns, math.max(8, rows - 3), screen.has_colour())))
 end

@@ -117,7 +117,10 @@ function show.show(value, labels, given)
       type(given) == "string" and { file = given } or given --[[@as table]]
     )
     local image, caption = picture_of(value, labels, settings)
-    if settings.file then return native.write_image(settings.file, image) end
+    if settings.file then
+      native.write_image(settings.file, image)
+      return
+    end
     screen.draw(image)
     if caption then print(caption) end
   end)

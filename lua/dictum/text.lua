@@ -169,11 +169,10 @@ function text.located(problem)
 end
 
 ---Calls `body`, and puts `prefix` before the message of any error.
----@generic T
 ---@param prefix string
----@param body fun(...): T
+---@param body function
 ---@param ... any
----@return T
+---@return any
 function text.within(prefix, body, ...)
   local succeeded, result = pcall(body, ...)
   if succeeded then return result end

@@ -1,6 +1,7 @@
 -- `dictum.train`: what every recipe shares.
 local catalogue = require "dictum.catalogue"
 local checkpoint = require "dictum.checkpoint"
+local cluster = require "dictum.cluster"
 local dataset = require "dictum.dataset"
 local loop = require "dictum.loop"
 local model = require "dictum.model"
@@ -16,6 +17,7 @@ local text = require "dictum.text"
 ---@field finish fun(state: table, data: Batches, options: table): table a `predictor` and its
 --arrays
 ---@field name? string
+---@field sharded? boolean its steps sum over the ranks when `data.sharded` is set
 ---@field task? "segmentation"|"classification" the only one that it serves
 ---@field alternatives? table[] sets of options, of which short runs choose one
 ---@field trial? table<string, number> the greatest values of options in those runs
@@ -37,7 +39,11 @@ train.options = {
   callback = { type = "function", help = "called with the state after each iteration; false stops" },
   checkpoint = { type = "string", help = "a file that keeps how far training has come" },
   resume = { type = "boolean", help = "go on from that file" },
+  sharded = { type = "boolean", help = "share the data among the ranks, which all make this call" },
 }
+
+---Options of how training runs, which the recipe does not see and the model does not keep.
+local RUN_OPTIONS = { "val", "callback", "checkpoint", "resume", "sharded", "memory", "cache" }
 
 ---@param source any
 ---@return Recipe
@@ -132,13 +138,20 @@ function train.train(source, data, given)
   text.within(recipe.name, options.check, train.declarations(recipe), given)
   data = dataset.resolve(data)
   local task, settings = train.tasks[data.task], train.settings(recipe, data.task, given)
-  local validation, callback =
-    settings.val and dataset.resolve(settings.val, data.coding), settings.callback
-  local saved, resume = settings.checkpoint, settings.resume
+  local run_options = {}
+  for _, name in ipairs(RUN_OPTIONS) do
+    run_options[name], settings[name] = settings[name], nil
+  end
+  local saved, resume, callback = run_options.checkpoint, run_options.resume, run_options.callback
   if resume and not saved then text.fail("%s: `resume` needs a `checkpoint`", recipe.name) end
-  settings.val, settings.callback, settings.checkpoint, settings.resume = nil, nil, nil, nil
+  run_options.sharded = run_options.sharded and cluster.size() > 1
+  if run_options.sharded and not recipe.sharded then
+    text.fail("%s does not run on several ranks; ksvd, sddl, softmax and segment do", recipe.name)
+  end
+  local validation = run_options.val and dataset.resolve(run_options.val, data.coding)
+  run_options.val = validation
   check_classes(data)
-  local training = task.prepare(data, settings, given or {}, recipe, validation)
+  local training = task.prepare(data, settings, given or {}, recipe, run_options)
   training.validation = validation
 
   ---@param run Run
@@ -150,6 +163,7 @@ function train.train(source, data, given)
       options = options.recorded(settings),
       coding = data.coding,
       present = training.present,
+      clips = data.clips,
       history = run.history,
       stopped = run.stopped,
     }
@@ -167,7 +181,7 @@ function train.train(source, data, given)
       settings.folds = settings.folds and 1
       return conclude(options.merge(so_far, { stopped = "training was interrupted" }))
     end
-    if save then save(so_far) end
+    if save and not (run_options.sharded and cluster.rank() > 0) then save(so_far) end
     if callback and so_far.history[1] and so_far ~= start then return callback(so_far.state) end
   end, start)
   if run.stopped then progress.note("warning: %s; the model is the last good one", run.stopped) end

@@ -1,4 +1,5 @@
 -- Random windows of labelled images, for recipes that learn from one field at a time.
+local motion = require "dictum.motion"
 local native = require "dictum.native"
 
 local windows = {}
@@ -92,9 +93,15 @@ function windows.cut(scene, mask, step, settings, seed)
   if mirrored then
     across, mask_cols, left = across "end:-1:1", mask_cols "end:-1:1", cols - left - width
   end
-  local image = scene.image:slice(down, across)
+  ---@param image Image
+  ---@return Image
+  local function cut(image)
+    return zoom == 1 and image:slice(down, across)
+      or image:slice(down, across):resize(new_rows, new_cols)
+  end
   return {
-    image = zoom == 1 and image or image:resize(new_rows, new_cols),
+    image = cut(scene.image),
+    motion = motion.part(scene.motion, cut, zoom, mirrored),
     frame = { top = top * zoom, left = left * zoom, rows = rows * zoom, cols = cols * zoom },
   },
     mask(nearest(top, height, new_rows), mask_cols)

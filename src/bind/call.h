@@ -14,6 +14,7 @@ typedef struct dt_host {
   int threads;
   const struct dt_kernels *kernels;
   const atomic_int *cancel;
+  const struct dt_cluster *cluster; /* NULL outside a launcher */
   int64_t seed;
   dt_random random;
   bool timed; /* the registry has a function to tell under this field's address */
@@ -109,6 +110,9 @@ bool dt_option_is(dt_call *call, const char *name, const char *choice);
 
 /* The stream that the option `seed` starts, or else the state's own. */
 dt_random *dt_random_option(dt_call *call);
+
+/* Lets the operation exchange sums with the other ranks, if its option `sharded` is set. */
+void dt_sharded_option(dt_call *call);
 
 /* Set a field of the table on top of the stack. */
 void dt_set_number(dt_call *call, const char *name, double value);

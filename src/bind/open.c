@@ -8,13 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-const dt_topic *const dt_topics[] = {&dt_create_topic,      &dt_access_topic,   &dt_arrange_topic,
-                                     &dt_elementwise_topic, &dt_reduce_topic,   &dt_algebra_topic,
-                                     &dt_coding_topic,      &dt_learning_topic, &dt_field_topic,
-                                     &dt_margin_topic,      &dt_image_topic,    &dt_grid_topic,
-                                     &dt_features_topic,    &dt_metrics_topic,  &dt_pictures_topic,
-                                     &dt_files_topic,       &dt_text_topic,     &dt_system_topic,
-                                     &dt_tape_topic,        &dt_minimise_topic, NULL};
+const dt_topic *const dt_topics[] = {
+    &dt_create_topic,   &dt_access_topic,  &dt_arrange_topic,  &dt_elementwise_topic,
+    &dt_reduce_topic,   &dt_algebra_topic, &dt_coding_topic,   &dt_learning_topic,
+    &dt_field_topic,    &dt_margin_topic,  &dt_image_topic,    &dt_grid_topic,
+    &dt_features_topic, &dt_metrics_topic, &dt_pictures_topic, &dt_files_topic,
+    &dt_text_topic,     &dt_system_topic,  &dt_tape_topic,     &dt_minimise_topic,
+    &dt_cluster_topic,  &dt_motion_topic,  &dt_regions_topic,  NULL};
 
 static const char host_key[] = "dictum.host";
 
@@ -116,9 +116,16 @@ int luaopen_dictum(lua_State *lua) {
   return 1;
 }
 
-void dt_watch_flag(lua_State *lua, const atomic_int *flag) {
+static dt_host *host_of(lua_State *lua) {
   lua_getfield(lua, LUA_REGISTRYINDEX, host_key);
   dt_host *host = lua_touserdata(lua, -1);
-  host->cancel = flag;
   lua_pop(lua, 1);
+  return host;
+}
+
+void dt_watch_flag(lua_State *lua, const atomic_int *flag) { host_of(lua)->cancel = flag; }
+
+void dt_join_cluster(lua_State *lua, const dt_cluster *cluster, int threads) {
+  host_of(lua)->cluster = cluster;
+  host_of(lua)->threads = (int)dt_clamp(threads, 1, host_of(lua)->threads);
 }

@@ -2,6 +2,8 @@
 #ifndef DT_BIND_OPEN_H
 #define DT_BIND_OPEN_H
 
+#include "core/cluster.h"
+
 #include <lua.h>
 #include <stdatomic.h>
 
@@ -9,9 +11,12 @@
 #define DT_INTERRUPTED "interrupted"
 
 /* Loads the library and leaves it on the stack. The standard libraries must be open. */
-int luaopen_dictum(lua_State *lua);
+__attribute__((visibility("default"))) int luaopen_dictum(lua_State *lua);
 
 /* Makes native operations stop once `flag` is not zero. Call it after luaopen_dictum. */
 void dt_watch_flag(lua_State *lua, const atomic_int *flag);
+
+/* Makes the state one rank of a job, with at most this many threads. */
+void dt_join_cluster(lua_State *lua, const dt_cluster *cluster, int threads);
 
 #endif

@@ -71,3 +71,7 @@ dt_random *dt_random_option(dt_call *call) {
   lua_pop(call->lua, 1);
   return random;
 }
+
+void dt_sharded_option(dt_call *call) {
+  if (dt_flag_option(call, "sharded")) call->context->cluster = call->host->cluster;
+}

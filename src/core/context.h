@@ -24,10 +24,11 @@ typedef struct dt_block dt_block;
 typedef struct dt_context {
   int threads;
   const struct dt_kernels *kernels;
-  const atomic_int *cancel;       /* may be NULL */
-  void *(*allocate)(size_t size); /* as malloc; its blocks go to free */
-  dt_block *blocks;               /* working memory, newest first */
-  char message[DT_MESSAGE_SIZE];  /* why the last call failed */
+  const atomic_int *cancel;         /* may be NULL */
+  void *(*allocate)(size_t size);   /* as malloc; its blocks go to free */
+  dt_block *blocks;                 /* working memory, newest first */
+  char message[DT_MESSAGE_SIZE];    /* why the last call failed */
+  const struct dt_cluster *cluster; /* NULL unless the signals are shared out among ranks */
 } dt_context;
 
 void dt_set_message(dt_context *context, const char *format, ...)

@@ -44,17 +44,32 @@ dt_status dt_refuse_value(dt_context *context, double value, const char *name, i
                  isnan(value) ? "NaN" : "infinity", name, row + 1, col + 1);
 }
 
+/* Adding 1 to an exponent of all ones carries into the sign. */
+static bool is_finite_run(const dt_matrix *matrix, int64_t first, int64_t count) {
+  typedef uint32_t narrow __attribute__((may_alias));
+  typedef uint64_t wide __attribute__((may_alias));
+  const void *run = dt_entry(matrix, first);
+  uint32_t singles = 0;
+  uint64_t doubles = 0;
+  if (matrix->type == DT_F32) {
+    for (int64_t k = 0; k < count; k++)
+      singles |= (((const narrow *)run)[k] & INT32_MAX) + (1U << 23);
+  } else {
+    for (int64_t k = 0; k < count; k++)
+      doubles |= (((const wide *)run)[k] & INT64_MAX) + (1ULL << 52);
+  }
+  return singles <= INT32_MAX && doubles <= INT64_MAX;
+}
+
 dt_status dt_check_finite(dt_context *context, const dt_matrix *matrix, const char *name) {
   if (matrix->type == DT_I32) return DT_OK;
   double values[DT_CHUNK];
   for (int64_t first = 0; first < dt_count(matrix); first += DT_CHUNK) {
     DT_TRY(dt_poll(context));
     int64_t count = dt_min(DT_CHUNK, dt_count(matrix) - first);
+    if (is_finite_run(matrix, first, count)) continue;
     dt_load(matrix, first, count, values);
-    double poison = 0; /* 0 * x is NaN only for NaN and infinity */
-#pragma omp simd reduction(+ : poison) simdlen(8)
-    for (int64_t k = 0; k < count; k++) poison += 0 * values[k];
-    for (int64_t k = 0; poison != 0 && k < count; k++) {
+    for (int64_t k = 0; k < count; k++) {
       if (isfinite(values[k])) continue;
       int64_t place = first + k;
       return dt_refuse_value(context, values[k], name, place % matrix->rows, place / matrix->rows);

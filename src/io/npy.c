@@ -42,7 +42,8 @@ static dt_status parse_type(dt_context *context, const char *text, dt_array *arr
   if (array->kind == 'O') return DT_FAIL(context, DT_INVALID, "dictum cannot hold Python objects");
   if (size < 0 || size > INT32_MAX) return damaged(context);
   array->item_size = array->kind == 'U' ? 4 * size : size;
-  bool word = size == 2 || size == 4 || size == 8 || (size == 1 && array->kind != 'f');
+  bool word = size == 2 || size == 4 || size == 8 ||
+              (array->kind == 'f' ? size == sizeof(long double) : size == 1);
   if (dt_array_is_text(array) || (strchr("biuf", array->kind) && word)) return DT_OK;
   return DT_FAIL(context, DT_INVALID, "dictum cannot hold the type '%.*s'",
                  (int)strcspn(text, "'\""), text);
@@ -110,7 +111,20 @@ double dt_from_half(uint64_t word) {
   return word >> 15 ? -size : size;
 }
 
+/* NumPy stores whatever its machine's long double is. */
+static double read_long_double(const dt_array *array, int64_t k) {
+  union {
+    unsigned char bytes[sizeof(long double)];
+    long double value;
+  } number;
+  const unsigned char *stored = (const unsigned char *)array->data + k * sizeof number;
+  for (size_t b = 0; b < sizeof number; b++)
+    number.bytes[b] = stored[array->swapped ? sizeof number - 1 - b : b];
+  return (double)number.value;
+}
+
 static double read_number(const dt_array *array, int64_t k) {
+  if (array->item_size > 8) return read_long_double(array, k);
   const union {
     uint64_t bits;
     double value;

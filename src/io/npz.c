@@ -8,6 +8,8 @@ static const char SUFFIX[] = ".npy";
 /* Deflate shrinks nothing by more than this, so a greater claim is damage. */
 enum { GREATEST_RATIO = 1032 };
 
+static const double MAX_UNPACKED_BYTES = 0x1p36;
+
 static dt_status zip_failure(dt_context *context, zip_error_t *error) {
   DT_TRY(dt_poll(context));
   return DT_FAIL(context, DT_IO_ERROR, "%s", zip_error_strerror(error));
@@ -37,14 +39,11 @@ static dt_status unpack(dt_context *context, zip_file_t *file, const dt_buffer *
   }
 }
 
-static dt_status read_member(dt_context *context, zip_t *archive, int64_t index, int64_t file_size,
+static dt_status read_member(dt_context *context, zip_t *archive, int64_t index,
                              dt_member *member) {
   zip_stat_t facts;
   if (zip_stat_index(archive, index, 0, &facts) != 0) {
     return zip_failure(context, zip_get_error(archive));
-  }
-  if (facts.size / GREATEST_RATIO > (uint64_t)file_size) {
-    return DT_FAIL(context, DT_INVALID, "the archive claims more than it holds");
   }
   size_t length = strlen(facts.name), suffix = sizeof SUFFIX - 1;
   if (length >= suffix && strcmp(facts.name + length - suffix, SUFFIX) == 0) length -= suffix;
@@ -66,9 +65,20 @@ static dt_status read_member(dt_context *context, zip_t *archive, int64_t index,
 static dt_status read_members(dt_context *context, zip_t *archive, int64_t file_size,
                               dt_member **members, int64_t *count) {
   *count = zip_get_num_entries(archive, 0);
+  double unpacked = 0;
+  for (int64_t k = 0; k < *count; k++) {
+    zip_stat_t facts;
+    if (zip_stat_index(archive, k, 0, &facts) == 0) unpacked += (double)facts.size;
+  }
+  if (unpacked / GREATEST_RATIO > (double)file_size)
+    return DT_FAIL(context, DT_INVALID, "the archive claims more than it holds");
+  if (unpacked > MAX_UNPACKED_BYTES)
+    return DT_FAIL(context, DT_INVALID, "it unpacks to %.0f GB, and the limit is 64 GiB",
+                   unpacked / 1e9);
+
   DT_ALLOC(context, *members, *count);
   for (int64_t k = 0; k < *count; k++) {
-    DT_TRY(read_member(context, archive, k, file_size, &(*members)[k]));
+    DT_TRY(read_member(context, archive, k, &(*members)[k]));
   }
   return DT_OK;
 }

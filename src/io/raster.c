@@ -2,7 +2,11 @@
 
 #include <libexif/exif-data.h>
 #include <stb/stb_image.h>
+#include <stdlib.h>
 #include <string.h>
+
+/* No coding packs more. JPEG spends a bit on each block, and deflate shrinks by 1032 at most. */
+enum { JPEG_PIXELS_A_BYTE = 1024, PIXELS_A_BYTE = 8 * 1032 };
 
 dt_status dt_raster_new(dt_context *context, int64_t rows, int64_t cols, int64_t channels,
                         dt_raster *raster) {
@@ -51,6 +55,10 @@ dt_status dt_decode_raster(dt_context *context, const dt_buffer *content, dt_ras
     return DT_FAIL(context, DT_INVALID, "the image is damaged or cut off");
   }
   DT_TRY(dt_check_picture_size(context, imaxabs(rows), cols));
+  if (imaxabs(rows) * cols / (jpeg ? JPEG_PIXELS_A_BYTE : PIXELS_A_BYTE) > size) {
+    return DT_FAIL(context, DT_INVALID, "the image is cut off: its header claims %dx%d pixels",
+                   abs(rows), cols);
+  }
   const bool deep = stbi_is_16_bit_from_memory(content->bytes, size);
   void *samples =
       deep ? (void *)stbi_load_16_from_memory(content->bytes, size, &cols, &rows, &channels, 0)

@@ -257,10 +257,12 @@ static dt_status read_mask(reading *job, dt_raster *raster, dt_matrix *palette) 
                    shape.channels);
   }
   DT_TRY(dt_image_new(job->context, shape.rows, shape.cols, shape.channels, &job->image));
+  const float *pixels = job->image.pixels;
+  if (!pixels) return DT_NO_MEMORY;
   DT_TRY(TIFFSetDirectory(job->file, 0) ? visit_pages(job) : damaged(job->context));
   DT_TRY(dt_raster_new(job->context, shape.rows, shape.cols, shape.channels, raster));
   raster->white = job->first.bits == 16 ? UINT16_MAX : UINT8_MAX;
-  const float *next = job->image.pixels;
+  const float *next = pixels;
   for (int64_t line = 0; line < shape.cols * shape.channels; line++) {
     for (int64_t i = 0; i < shape.rows; i++, next++) {
       if (!(*next >= 0 && *next <= UINT16_MAX && *next == floorf(*next))) {

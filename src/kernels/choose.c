@@ -8,12 +8,14 @@
   dt_lasso_kernel dt_shoot_##variant, dt_feature_sign_##variant;                                   \
   dt_residual_kernel dt_residual_##variant;                                                        \
   dt_accumulate_kernel dt_accumulate_##variant;                                                    \
+  dt_greatest_kernel dt_greatest_##variant;                                                        \
   dt_exchange_kernel dt_exchange_##variant
 
 #define REAL_TABLE(variant)                                                                        \
   {                                                                                                \
     dt_correlate_##variant, dt_pursue_##variant, dt_shoot_##variant, dt_feature_sign_##variant,    \
-        dt_residual_##variant, dt_accumulate_##variant, dt_exchange_##variant                      \
+        dt_residual_##variant, dt_accumulate_##variant, dt_exchange_##variant,                     \
+        dt_greatest_##variant                                                                      \
   }
 
 #define DEFINE_SET(set, test)                                                                      \
@@ -32,7 +34,7 @@
 
 DEFINE_SET(portable, true);
 
-#ifdef __x86_64__
+#ifdef DT_WITH_X86
 DEFINE_SET(avx2, __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"));
 DEFINE_SET(avx512, __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
                        __builtin_cpu_supports("avx512vl"));

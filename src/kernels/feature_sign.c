@@ -139,15 +139,6 @@ INLINE bool bring_in(search *state, int32_t atom, double sign, double lack) {
   return true;
 }
 
-/* The first atom whose excess is the worst. */
-INLINE int32_t locate(const dt_unit_atoms *atoms, const real *excess, real worst) {
-  for (int64_t k = 0; k < atoms->padded; k += LANES) {
-    const uint64_t found = equal_lanes(load(excess + k), splat(worst));
-    if (found) return (int32_t)(k + __builtin_ctzll(found));
-  }
-  return 0;
-}
-
 INLINE search begin(const dt_shrinkage *problem, const dt_code *code) {
   const int64_t stride = dt_shrinkage_stride(problem->max_active);
   double *work = (double *)((real *)problem->work + 2 * problem->atoms->padded);
@@ -193,7 +184,7 @@ double KERNEL(feature_sign)(const dt_shrinkage *problem, const void *start, dt_c
       return worst > 0 ? worst / scale : 0;
     }
     if (settled && outside > limit && outside > unsettled) {
-      const int32_t atom = locate(atoms, excess, outside);
+      const int32_t atom = first_equal(excess, atoms->padded, outside);
       const double sign = correlations[atom] > 0 ? 1 : -1;
       stuck = !bring_in(&state, atom, sign, sign * outside);
     }

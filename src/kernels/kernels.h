@@ -86,6 +86,11 @@ typedef void dt_accumulate_kernel(double *sum, double scale, const void *x, int6
 typedef double dt_exchange_kernel(void *residual, const void *old_atom, double value,
                                   const void *new_atom, int64_t length);
 
+/* The first place of the greatest gains[k] values[k] + offsets[k], which overwrites `values`. All
+ * three are aligned and padded. */
+typedef int32_t dt_greatest_kernel(void *values, const void *gains, const void *offsets,
+                                   int64_t padded);
+
 typedef struct dt_real_kernels {
   dt_correlate_kernel *correlate;
   dt_pursue_kernel *pursue;
@@ -93,6 +98,7 @@ typedef struct dt_real_kernels {
   dt_residual_kernel *residual;
   dt_accumulate_kernel *accumulate;
   dt_exchange_kernel *exchange;
+  dt_greatest_kernel *greatest;
 } dt_real_kernels;
 
 enum { DT_ORIENTATIONS = 8, DT_SIFT_CELLS = 16, DT_SIFT_LENGTH = DT_ORIENTATIONS * DT_SIFT_CELLS };

@@ -64,18 +64,6 @@ INLINE real begin(const path *state, real scale, bool recursive) {
   return greatest_lane(best);
 }
 
-/* The first atom whose score is `best`. */
-INLINE int64_t locate(const path *state, real best) {
-  for (int64_t k = 0; k < state->padded; k += (int64_t)GROUP * LANES) {
-    const vector *scores = (const vector *)(state->scores + k);
-    uint64_t found = 0;
-    UNROLL
-    for (int g = 0; g < GROUP; g++) found |= equal_lanes(scores[g], splat(best)) << (g * LANES);
-    if (found) return k + __builtin_ctzll(found);
-  }
-  return 0;
-}
-
 /* Passes over an atom, and returns the best score of the others. */
 INLINE real reject(const path *state, int64_t atom) {
   state->correlations[atom] = state->scores[atom] = 0;
@@ -147,7 +135,7 @@ INLINE int64_t pursue(const dt_pursuit *pursuit, const real *signal, real *corre
   path state = lay_out(pursuit, correlations);
   real best = begin(&state, (real)scale, recursive);
   while (best > noise && !dt_cancelled(pursuit->context)) {
-    const int64_t atom = locate(&state, best), t = state.chosen;
+    const int64_t atom = first_equal(state.scores, state.padded, best), t = state.chosen;
     const real *gram_column = (const real *)atoms->gram + atom * state.padded;
     real pivot = gram_column[atom];
     for (int64_t j = 0; j < t; j++) {

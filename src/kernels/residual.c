@@ -1,12 +1,29 @@
 /* Work on one signal's residual. */
 #include "kernels/vector.h"
 
+enum { GROUP = 4 };
+
 double KERNEL(residual)(const void *atoms, int64_t length, const int32_t *indices,
                         const void *values, int64_t count, const void *signal, void *residual) {
   const real *columns = atoms, *code = values, *x = signal;
   real *e = residual;
   vector squares = splat(0);
   int64_t i = 0;
+  for (; i + (int64_t)GROUP * LANES <= length; i += (int64_t)GROUP * LANES) {
+    vector rests[GROUP];
+    UNROLL
+    for (int g = 0; g < GROUP; g++) rests[g] = load(x + i + g * LANES);
+    for (int64_t k = 0; k < count; k++) {
+      UNROLL
+      for (int g = 0; g < GROUP; g++)
+        rests[g] -= code[k] * load(columns + indices[k] * length + i + g * LANES);
+    }
+    UNROLL
+    for (int g = 0; g < GROUP; g++) {
+      store(e + i + g * LANES, rests[g]);
+      squares += rests[g] * rests[g];
+    }
+  }
   for (; i + LANES <= length; i += LANES) {
     vector rest = load(x + i);
     for (int64_t k = 0; k < count; k++) rest -= code[k] * load(columns + indices[k] * length + i);

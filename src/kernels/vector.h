@@ -99,6 +99,19 @@ INLINE real sum_lanes(vector a) {
 }
 #endif
 
+/* The first place of `wanted` among aligned, padded values; or 0. */
+INLINE int32_t first_equal(const real *values, int64_t padded, real wanted) {
+  enum { STRIDE = 4 };
+  for (int64_t k = 0; k < padded; k += (int64_t)STRIDE * LANES) {
+    const vector *group = (const vector *)(values + k);
+    uint64_t found = 0;
+    UNROLL
+    for (int g = 0; g < STRIDE; g++) found |= equal_lanes(group[g], splat(wanted)) << (g * LANES);
+    if (found) return (int32_t)(k + __builtin_ctzll(found));
+  }
+  return 0;
+}
+
 dt_residual_kernel KERNEL(residual);
 
 #endif

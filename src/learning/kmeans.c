@@ -1,8 +1,10 @@
 #include "learning/kmeans.h"
 
 #include "coding/blocks.h"
+#include "core/cluster.h"
 #include "core/sort.h"
 #include "core/threads.h"
+#include "learning/neediest.h"
 
 #include <math.h>
 #include <string.h>
@@ -16,14 +18,42 @@ static double squared_distance(const dt_context *context, const dt_matrix *centr
                                                         signal, scratch);
 }
 
-static int64_t draw_weighted(dt_random *random, const double *weights, int64_t count) {
-  double total = 0;
-  for (int64_t j = 0; j < count; j++) total += weights[j];
-  if (!(total > 0 && isfinite(total))) return dt_random_index(random, count);
+/* The place at which running sums of the weights pass `*rest`, which loses those before it. */
+static int64_t pass_weights(const double *weights, int64_t count, double *rest) {
+  int64_t last = 0;
+  for (int64_t j = 0; j < count; j++) {
+    if (weights[j] == 0) continue;
+    last = j;
+    if (*rest < weights[j]) break;
+    *rest -= weights[j];
+  }
+  return last;
+}
+
+/* Draws a signal of any rank by its weight; or evenly, if the weights are all 0 or infinite. */
+static dt_status draw_weighted(dt_context *context, dt_random *random, const dt_matrix *signals,
+                               const double *weights, const dt_matrix *centre) {
+  double own = 0, total = 0, *shares;
+  DT_ALLOC(context, shares, dt_ranks(context));
+  for (int64_t j = 0; j < signals->cols; j++) own += weights[j];
+  DT_TRY(dt_cluster_gather(context, own, shares));
+  for (int rank = 0; rank < dt_ranks(context); rank++) total += shares[rank];
+  const bool even = !(total > 0 && isfinite(total));
+  if (even) {
+    DT_TRY(dt_cluster_gather(context, (double)signals->cols, shares));
+    total = 0;
+    for (int rank = 0; rank < dt_ranks(context); rank++) total += shares[rank];
+  }
   double rest = dt_uniform(random) * total;
-  int64_t j = 0;
-  for (; j < count - 1 && rest >= weights[j]; j++) rest -= weights[j];
-  return j;
+  const int owner = (int)pass_weights(shares, dt_ranks(context), &rest);
+  if (owner == dt_rank(context)) {
+    const dt_matrix drawn = dt_columns(signals,
+                                       even ? dt_min((int64_t)rest, signals->cols - 1)
+                                            : pass_weights(weights, signals->cols, &rest),
+                                       1);
+    DT_TRY(dt_copy(context, &drawn, centre));
+  }
+  return dt_cluster_broadcast(context, centre->data, (int64_t)dt_bytes(centre), owner);
 }
 
 dt_status dt_kmeans_seed(dt_context *context, dt_random *random, const dt_matrix *signals,
@@ -36,9 +66,8 @@ dt_status dt_kmeans_seed(dt_context *context, dt_random *random, const dt_matrix
                        dt_workers(context, tasks), &scratch));
   for (int64_t j = 0; j < signals->cols; j++) nearest[j] = INFINITY;
   for (int32_t k = 0; k < centres->cols; k++) {
-    const dt_matrix drawn = dt_columns(signals, draw_weighted(random, nearest, signals->cols), 1);
     const dt_matrix centre = dt_columns(centres, k, 1);
-    DT_TRY(dt_copy(context, &drawn, &centre));
+    DT_TRY(draw_weighted(context, random, signals, nearest, &centre));
     DT_PARALLEL_FOR_STATIC(context, tasks)
     for (int64_t j = 0; j < signals->cols; j++) {
       if (dt_cancelled(context)) continue;
@@ -52,63 +81,62 @@ dt_status dt_kmeans_seed(dt_context *context, dt_random *random, const dt_matrix
 
 typedef struct search {
   const dt_context *context;
-  const dt_dictionary *centres;
+  const dt_matrix *centres;
+  dt_matrix gains, offsets;
   int32_t *labels;
 } search;
 
-/* |x - c|^2 = |x|^2 - |c| (2 u'x - |c|), where u is c's direction. */
 static int64_t find_nearest(const void *settings, const dt_coding_task *task, double *cost) {
   const search *job = settings;
-  const dt_matrix *centres = &job->centres->atoms;
-  const dt_matrix correlations = {centres->type, centres->cols, 1, task->correlations};
-  const double *norms = job->centres->norms;
-  double best = -INFINITY;
-  int32_t nearest = 0;
-  for (int32_t k = 0; k < centres->cols; k++) {
-    double closeness = norms[k] * (2 * dt_get(&correlations, k) - norms[k]);
-    if (closeness > best) {
-      best = closeness;
-      nearest = k;
-    }
-  }
+  const int32_t nearest = job->context->kernels->real[job->centres->type].greatest(
+      task->correlations, job->gains.data, job->offsets.data, job->gains.rows);
   job->labels[task->column] = nearest + 1;
-  *cost = squared_distance(job->context, centres, nearest, task->signal, task->work);
+  *cost = squared_distance(job->context, job->centres, nearest, task->signal, task->work);
   return 0;
 }
 
+/* |x - c|^2 = |x|^2 - (2 |c| u'x - |c|^2), where u is c's direction. */
 dt_status dt_nearest_centres(dt_context *context, const dt_matrix *centres,
                              const dt_matrix *signals, const dt_matrix *labels,
                              const dt_matrix *distances) {
   dt_dictionary dictionary;
   dt_sparse no_codes;
   DT_TRY(dt_dictionary_new(context, centres, signals->type, &dictionary));
-  const search job = {context, &dictionary, labels->data};
+  search job = {context, &dictionary.atoms, .labels = labels->data};
+  DT_TRY(dt_matrix_new(context, signals->type, dictionary.unit.padded, 1, &job.gains));
+  DT_TRY(dt_matrix_new(context, signals->type, dictionary.unit.padded, 1, &job.offsets));
+  for (int64_t k = 0; k < job.gains.rows; k++) {
+    dt_put(&job.gains, k, k < centres->cols ? 2 * dictionary.norms[k] : 0);
+    dt_put(&job.offsets, k,
+           k < centres->cols ? -dictionary.norms[k] * dictionary.norms[k] : -INFINITY);
+  }
   const dt_coder coder = {find_nearest, &job, 0, signals->rows * (int64_t)sizeof(double)};
   return dt_code_signals(context, &dictionary, signals, &coder, &no_codes, distances);
 }
 
-dt_status dt_move_centres(dt_context *context, const dt_matrix *signals, const dt_matrix *labels,
-                          const dt_matrix *distances, const dt_matrix *centres) {
-  dt_matrix sums, sizes;
-  DT_TRY(dt_matrix_zeros(context, DT_F64, centres->rows, centres->cols, &sums));
-  DT_TRY(dt_matrix_zeros(context, DT_F64, 1, centres->cols, &sizes));
-  double *members = sizes.data;
+dt_status dt_add_members(dt_context *context, const dt_matrix *signals, const dt_matrix *labels,
+                         const dt_matrix *sums) {
   for (int64_t j = 0; j < signals->cols; j++) {
     DT_TRY(dt_poll(context));
-    int64_t k = ((const int32_t *)labels->data)[j] - 1;
-    context->kernels->real[signals->type].accumulate(dt_column(&sums, k), 1, dt_column(signals, j),
-                                                     signals->rows);
-    members[k]++;
+    double *sum = dt_column(sums, ((const int32_t *)labels->data)[j] - 1);
+    context->kernels->real[signals->type].accumulate(sum, 1, dt_column(signals, j), signals->rows);
+    sum[signals->rows]++;
   }
-  dt_ranked *farthest = NULL;
-  for (int64_t k = 0, next = 0; k < centres->cols; k++) {
-    double *sum = dt_column(&sums, k);
-    if (members[k] > 0) {
-      for (int64_t i = 0; i < sums.rows; i++) sum[i] /= members[k];
-      continue;
-    }
-    if (!farthest) DT_TRY(dt_rank_descending(context, distances, &farthest));
-    dt_load(signals, farthest[next++ % signals->cols].tag * sums.rows, sums.rows, sum);
+  return DT_OK;
+}
+
+dt_status dt_move_centres(dt_context *context, const dt_matrix *sums, const dt_matrix *signals,
+                          const dt_matrix *distances, const dt_matrix *centres) {
+  dt_matrix totals;
+  dt_neediest farthest = {.signals = signals, .need = distances};
+  DT_TRY(dt_clone(context, sums, DT_F64, &totals));
+  DT_TRY(dt_cluster_sum(context, totals.data, dt_count(&totals)));
+  for (int64_t k = 0; k < centres->cols; k++) {
+    double *sum = dt_column(&totals, k), distance;
+    const double members = sum[centres->rows];
+    for (int64_t i = 0; members > 0 && i < centres->rows; i++) sum[i] /= members;
+    if (members == 0) DT_TRY(dt_take_neediest(context, &farthest, sum, &distance));
+    dt_store(centres, k * centres->rows, centres->rows, sum);
   }
-  return dt_copy(context, &sums, centres);
+  return DT_OK;
 }

@@ -15,8 +15,12 @@ dt_status dt_nearest_centres(dt_context *context, const dt_matrix *centres,
                              const dt_matrix *signals, const dt_matrix *labels,
                              const dt_matrix *distances);
 
-/* Moves each centre to the mean of its signals. One with none moves to a far signal. */
-dt_status dt_move_centres(dt_context *context, const dt_matrix *signals, const dt_matrix *labels,
+/* Adds each signal to its cluster's column of `sums` (f64), whose one extra row counts them. */
+dt_status dt_add_members(dt_context *context, const dt_matrix *signals, const dt_matrix *labels,
+                         const dt_matrix *sums);
+
+/* Each centre becomes the mean of its members on all the ranks, or with none a far signal. */
+dt_status dt_move_centres(dt_context *context, const dt_matrix *sums, const dt_matrix *signals,
                           const dt_matrix *distances, const dt_matrix *centres);
 
 #endif

@@ -1,9 +1,11 @@
 #include "learning/ksvd.h"
 
+#include "core/cluster.h"
 #include "core/factor.h"
 #include "core/product.h"
 #include "learning/replace.h"
 
+#include <math.h>
 #include <string.h>
 
 typedef struct sweep {
@@ -66,11 +68,12 @@ static dt_status singular_vector(dt_context *context, const sweep *state, int64_
 }
 
 static dt_status update_atom(dt_context *context, const sweep *state, int64_t k, bool exact) {
-  if (state->usage.starts[k] == state->usage.starts[k + 1]) return DT_OK;
   if (exact) {
+    if (state->usage.starts[k] == state->usage.starts[k + 1]) return DT_OK;
     DT_TRY(singular_vector(context, state, k));
   } else {
     power_step(state, k);
+    DT_TRY(dt_cluster_sum(context, state->direction.data, state->atoms.rows));
   }
   const dt_matrix values = dt_sparse_values(&state->usage), atom = dt_columns(&state->atoms, k, 1);
   const bool moved = dt_normalise_column(&state->direction, 0) > 0;
@@ -107,19 +110,30 @@ static dt_status begin_sweep(dt_context *context, const dt_fit *fit, sweep *stat
 
 dt_status dt_ksvd_step(dt_context *context, const dt_fit *fit, const dt_ksvd_options *options,
                        dt_fit *result, dt_ksvd_report *report) {
+  if (options->exact && context->cluster)
+    return DT_FAIL(context, DT_INVALID, "the exact form cannot be sharded");
   sweep state;
-  dt_matrix errors;
   DT_TRY(begin_sweep(context, fit, &state));
-  for (int64_t k = 0; k < state.atoms.cols; k++) {
+  for (int64_t k = 0; k < state.atoms.cols; k++)
     DT_TRY(update_atom(context, &state, k, options->exact));
-  }
   *result = (dt_fit){.atoms = state.atoms, .signals = fit->signals};
   DT_TRY(dt_sparse_transpose(context, &state.usage, &result->codes));
-  DT_TRY(dt_fit_errors(context, result, &errors, NULL));
-  *report = (dt_ksvd_report){0};
-  for (int64_t j = 0; j < errors.cols; j++) {
-    report->error += dt_get(&errors, j) / (double)errors.cols;
+
+  const int64_t atoms = state.atoms.cols;
+  double *totals; /* each atom's usage, then the error and the number of signals */
+  DT_ALLOC(context, totals, atoms + 2);
+  DT_TRY(dt_sparse_reduce(context, DT_NONZEROS, &state.usage, DT_DOWN,
+                          &(dt_matrix){DT_F64, 1, atoms, totals}));
+  totals[atoms] = 0;
+  totals[atoms + 1] = (double)fit->signals.cols;
+  for (int64_t j = 0; j < fit->signals.cols; j++) {
+    totals[atoms] += state.kernels->residual(NULL, state.atoms.rows, NULL, NULL, 0,
+                                             dt_column(&state.residuals, j), state.fresh.data);
   }
-  if (!options->replace) return DT_OK;
-  return dt_replace_dead_atoms(context, result, &errors, &report->replaced);
+  DT_TRY(dt_cluster_sum(context, totals, atoms + 2));
+  *report = (dt_ksvd_report){totals[atoms] / fmax(1, totals[atoms + 1]), 0};
+  return options->replace
+             ? dt_replace_dead_atoms(context, result, &(dt_replacement){.usage = totals},
+                                     &report->replaced)
+             : DT_OK;
 }

@@ -1,6 +1,7 @@
 #include "learning/replace.h"
 
-#include "core/sort.h"
+#include "core/elementwise.h"
+#include "learning/neediest.h"
 
 #include <math.h>
 #include <string.h>
@@ -26,17 +27,14 @@ dt_status dt_normalise_atoms(dt_context *context, const dt_matrix *atoms, double
 
 static bool is_alive(const fate *fates, int64_t k) { return fates[k].used && fates[k].heir == k; }
 
-static dt_status judge(dt_context *context, const dt_fit *fit, fate *fates, bool *any_repeat) {
+static dt_status judge(dt_context *context, const dt_fit *fit, const double *usage, fate *fates,
+                       bool *any_repeat) {
   const dt_block *mark = context->blocks;
   dt_dictionary dictionary;
   DT_TRY(dt_dictionary_new(context, &fit->atoms, fit->atoms.type, &dictionary));
   const dt_matrix gram = {fit->atoms.type, dictionary.unit.padded, fit->atoms.cols,
                           dictionary.unit.gram};
-  const dt_matrix values = dt_sparse_values(&fit->codes);
-  for (int32_t k = 0; k < gram.cols; k++) fates[k] = (fate){false, k, 1};
-  for (int64_t e = 0; e < values.rows; e++) {
-    if (dt_get(&values, e) != 0) fates[fit->codes.indices[e]].used = true;
-  }
+  for (int32_t k = 0; k < gram.cols; k++) fates[k] = (fate){usage[k] > 0, k, 1};
   for (int32_t k = 0; k < gram.cols; k++) {
     DT_TRY(dt_poll(context));
     for (int32_t other = 0; other < k && is_alive(fates, k); other++) {
@@ -77,27 +75,41 @@ static bool repeats_an_atom(const dt_matrix *atoms, const fate *fates, const dou
   return false;
 }
 
-dt_status dt_replace_dead_atoms(dt_context *context, dt_fit *fit, const dt_matrix *need,
+static dt_status measure_need(dt_context *context, const dt_fit *fit, const dt_replacement *given,
+                              dt_matrix *need) {
+  dt_fit scaled = *fit;
+  if (given->scales) {
+    DT_TRY(dt_matrix_new(context, fit->atoms.type, DT_SHAPE_OF(&fit->atoms), &scaled.atoms));
+    DT_TRY(dt_combine(context, DT_MULTIPLY, &fit->atoms, given->scales, &scaled.atoms));
+  }
+  DT_TRY(dt_fit_errors(context, &scaled, need, NULL));
+  for (int64_t j = 0; given->weights && j < need->cols; j++)
+    dt_put(need, j, dt_get(need, j) * dt_get(given->weights, j));
+  return DT_OK;
+}
+
+dt_status dt_replace_dead_atoms(dt_context *context, dt_fit *fit, const dt_replacement *given,
                                 int64_t *replaced) {
   const dt_matrix *atoms = &fit->atoms;
   fate *fates;
   bool any_repeat = false;
   DT_ALLOC(context, fates, atoms->cols);
-  DT_TRY(judge(context, fit, fates, &any_repeat));
-  if (any_repeat) DT_TRY(fold_repeats(context, &fit->codes, fates));
+  DT_TRY(judge(context, fit, given->usage, fates, &any_repeat));
+  int64_t k = *replaced = 0;
+  while (k < atoms->cols && is_alive(fates, k)) k++;
+  if (k == atoms->cols) return DT_OK;
 
-  dt_ranked *queue = NULL;
-  dt_matrix candidate;
-  DT_TRY(dt_matrix_new(context, DT_F64, atoms->rows, 1, &candidate));
-  *replaced = 0;
-  for (int64_t k = 0, next = 0; k < atoms->cols; k++) {
-    if (is_alive(fates, k)) continue;
-    if (!queue) DT_TRY(dt_rank_descending(context, need, &queue));
-    for (; !is_alive(fates, k) && next < need->cols && queue[next].value > 0; next++) {
-      DT_TRY(dt_poll(context));
-      dt_load(&fit->signals, queue[next].tag * atoms->rows, atoms->rows, candidate.data);
-      if (dt_normalise_column(&candidate, 0) == 0) continue;
-      if (repeats_an_atom(atoms, fates, candidate.data)) continue;
+  dt_matrix need, candidate;
+  DT_TRY(measure_need(context, fit, given, &need));
+  if (any_repeat) DT_TRY(fold_repeats(context, &fit->codes, fates));
+  DT_TRY(dt_matrix_zeros(context, DT_F64, atoms->rows, 1, &candidate));
+  for (dt_neediest queue = {.signals = &fit->signals, .need = &need}; k < atoms->cols; k++) {
+    while (!is_alive(fates, k)) {
+      double greatest;
+      DT_TRY(dt_take_neediest(context, &queue, candidate.data, &greatest));
+      if (!(greatest > 0)) return DT_OK;
+      if (dt_normalise_column(&candidate, 0) == 0 || repeats_an_atom(atoms, fates, candidate.data))
+        continue;
       dt_store(atoms, k * atoms->rows, atoms->rows, candidate.data);
       fates[k] = (fate){true, (int32_t)k, 1};
       ++*replaced;

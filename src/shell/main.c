@@ -1,6 +1,7 @@
 /* Starts Lua, and hands the command line to lua/dictum/shell/main.lua. */
 #include "bind/open.h"
 #include "shell/interrupt.h"
+#include "shell/launcher.h"
 #include "shell/line.h"
 #include "shell/picture.h"
 
@@ -28,7 +29,8 @@ static int run(lua_State *lua) {
   luaL_openlibs(lua);
   luaL_requiref(lua, "dictum", luaopen_dictum, true);
   luaL_requiref(lua, "dictum.terminal", open_terminal, false);
-  dt_catch_interrupts(lua);
+  /* A launcher stops its ranks itself, and MPI forbids the forks that make LAPACK interruptible. */
+  if (!dt_join_launched_job(lua)) dt_catch_interrupts(lua);
   lua_getglobal(lua, "require");
   lua_pushliteral(lua, "dictum.shell.main");
   lua_call(lua, 1, 1);

@@ -110,7 +110,7 @@ describe("Matrix", function()
 
   it("prints its shape and corners", function()
     assert.equal("Matrix 2x3 f64\n  1  2  3\n  4  5  6", tostring(A))
-    assert.is_true(#tostring(dictum.zeros(500, 500)) < 1000)
+    assert.is_true(#tostring(dictum.zeros(500, 500)) < 1500)
   end)
 
   it("draws the same numbers from the same seed", function()

@@ -11,6 +11,7 @@ print [[
 ---@alias Entry table<string, any>
 ---@alias Row {line: integer, [integer]: string}
 ---@alias Picture Image|Matrix
+---@alias Box {top: integer, left: integer, rows: integer, cols: integer}
 
 ---@class Grid
 ---@field rows integer

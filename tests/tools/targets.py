@@ -13,18 +13,15 @@ DATA = pathlib.Path(os.environ.get("DICTUM_DATA", ROOT / "../shared/data")).reso
 missed = []
 
 
-def dictum(*arguments):
+def dictum(*arguments, launcher=()):
     """Returns what it printed, its seconds and its peak megabytes."""
     started = time.perf_counter()
-    with tempfile.TemporaryFile("w+") as errors:
-        command = [DICTUM, *map(str, arguments)]
-        child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True)
-        printed = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-        if status != 0:
-            errors.seek(0)
-            sys.exit(errors.read())
-    return printed, time.perf_counter() - started, usage.ru_maxrss / 1024
+    # A child of this process would count this one's memory as its own peak.
+    command = ["time", "--format", "%M", *launcher, DICTUM, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode != 0:
+        sys.exit(done.stderr)
+    return done.stdout, time.perf_counter() - started, int(done.stderr.split()[-1]) / 1024
 
 
 def train_and_score(recipe, name, *flags):
@@ -35,14 +32,15 @@ def train_and_score(recipe, name, *flags):
     return {**scores, "seconds": seconds, "megabytes": megabytes}
 
 
-def report(title, value, least=None, most=None):
+def report(title, value, least=None, most=None, spread=None):
     target = (
         f"at least {least}" if least is not None else f"at most {most}" if most is not None else ""
     )
     met = (least is None or value >= least) and (most is None or value <= most)
     if not met:
         missed.append(title)
-    print(f"  {title:<58}{value:>10.4g}  {target}{'' if met else '  MISSED'}".rstrip(), flush=True)
+    spread = "" if spread is None else f"± {spread:.2g}"
+    print(f"  {title:<52}{value:>10.4g} {spread:<10}{target}{'' if met else '  MISSED'}".rstrip(), flush=True)
 
 
 def main(parts):

@@ -34,6 +34,13 @@ end
 
 ---@param parser any
 function flags.add_data(parser)
+  parser:option("--frames", "Of each clip, only these frames, counted from 1."):argname "FIRST:LAST"
+  parser
+    :option(
+      "--split",
+      "Of a PASCAL VOC folder, the list to read; by default train, or val for scoring."
+    )
+    :argname "NAME"
   parser
     :option("--foreground", "black, white, nonzero or a class: it against all the rest.")
     :argname "CLASS"

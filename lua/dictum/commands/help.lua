@@ -10,7 +10,10 @@ end
 function command.run(arguments)
   local commands, name =
     require "dictum.commands", arguments.name[1] and table.concat(arguments.name, " ")
-  if arguments.definitions then return print(require("dictum.definitions").text()) end
+  if arguments.definitions then
+    print(require("dictum.definitions").text())
+    return
+  end
   if not name then print(commands.usage() .. "\n") end
   if commands.exists(name) then print(commands.parser(name):get_help() .. "\n") end
   if not commands.exists(name) or require("dictum")[name] then

@@ -1,9 +1,12 @@
 -- The subcommands. Each is a file here that returns a Command.
+local cluster = require "dictum.cluster"
 local guard = require "dictum.shell.guard"
+local progress = require "dictum.progress"
 local text = require "dictum.text"
 
 ---@class Command
 ---@field summary string
+---@field sharded? boolean every rank of a job runs it; otherwise only the first does
 ---@field declare fun(parser: any) adds its arguments to an argparse parser
 ---@field run fun(arguments: table<string, any>)
 
@@ -54,7 +57,8 @@ function commands.run(arguments)
   local parser, command = commands.parser(arguments[1])
   local parsed, result = parser:pparse { table.unpack(arguments, 2) }
   if not parsed then guard.wrong_usage(result .. "\n" .. parser:get_usage()) end
-  command.run(result)
+  progress.silent = cluster.rank() > 0
+  if command.sharded or cluster.rank() == 0 then command.run(result) end
 end
 
 return commands

@@ -1,4 +1,7 @@
 -- The images that `predict` is given.
+local clip_set = require "dictum.dataset.clip_set"
+local clips = require "dictum.dataset.clips"
+local native = require "dictum.native"
 local pairing = require "dictum.dataset.pairing"
 local paths = require "dictum.paths"
 local text = require "dictum.text"
@@ -6,42 +9,104 @@ local text = require "dictum.text"
 ---@class Input
 ---@field path string
 ---@field place string its folder below the one that was given, ending in "/"; or ""
+---@field clip? Clip
+---@field position? integer
+
+---@class Search
+---@field found Input[]
+---@field visited table<string, boolean>
+---@field clips? boolean any folder of pictures is a clip
+---@field frames? string
+---@field videos? boolean they count
 
 local inputs = {}
 
----@param folder string
+---@param search Search
+---@param clip Clip
 ---@param place string
----@param visited table<string, boolean>
----@param found Input[]
-local function walk(folder, place, visited, found)
-  folder = pairing.image_folder(folder) or folder
-  if visited[paths.identity(folder)] and place ~= "" then return end
-  visited[paths.identity(folder) or folder] = true
-  for _, path in ipairs(paths.pictures(folder)) do
-    found[#found + 1] = { path = path, place = place }
+local function add_clip(search, clip, place)
+  for position, path in ipairs(clip.pictures) do
+    table.insert(search.found, { path = path, place = place, clip = clip, position = position })
+  end
+end
+
+---@param search Search
+---@param given string
+---@param place string
+local function walk(search, given, place)
+  local folder = pairing.image_folder(given) or given
+  if search.visited[paths.identity(folder)] and place ~= "" then return end
+  search.visited[paths.identity(folder) or folder] = true
+  local pictures, name = paths.pictures(folder), paths.name(folder):lower()
+  if
+    pictures[1]
+    and search.videos
+    and (name == "frames" or search.frames or search.clips and name ~= "images")
+  then
+    add_clip(search, clips.open(folder, search.frames), place)
+  else
+    for _, path in ipairs(pictures) do
+      table.insert(search.found, { path = path, place = place })
+    end
+  end
+  local videos = search.videos and clip_set.find(folder, true) or {}
+  for _, path in ipairs(videos) do
+    add_clip(
+      search,
+      clips.open(path, search.frames),
+      videos[2] and place .. paths.stem(path) .. "/" or place
+    )
   end
   for _, path in ipairs(paths.list(folder)) do
-    if paths.is_folder(path) then walk(path, place .. paths.name(path) .. "/", visited, found) end
+    local labels = videos[1] and paths.name(path):lower() == "masks"
+    if paths.is_folder(path) and not labels then
+      walk(search, path, place .. paths.name(path) .. "/")
+    end
   end
 end
 
 ---Files as they are, and the pictures in and below folders. Of a data set, only its images.
 ---@param given string[]
 ---@param output string a folder that is not entered
+---@param of_clips? {clips: boolean?, frames: string?} with none, there are no clips
 ---@return Input[]
-function inputs.list(given, output)
-  local found = {}
+function inputs.list(given, output, of_clips)
+  local search = {
+    found = {},
+    videos = of_clips ~= nil,
+    clips = of_clips and of_clips.clips,
+    frames = of_clips and of_clips.frames,
+  }
+  local loose = {}
   for _, path in ipairs(given) do
     if not paths.exists(path) then text.fail("%s: no such file or folder", path) end
-    local before = #found
+    local before = #search.found
+    search.visited = { [paths.identity(output) or output] = true }
     if paths.is_folder(path) then
-      walk(path, "", { [paths.identity(output) or output] = true }, found)
+      walk(search, path, "")
+      if #search.found == before then text.fail("%s: there are no images in this folder", path) end
+    elseif search.videos and clips.is_video(path) then
+      add_clip(search, clips.open(path, search.frames), given[2] and paths.stem(path) .. "/" or "")
+    elseif search.clips then
+      loose[#loose + 1] = path
     else
-      found[#found + 1] = { path = path, place = "" }
+      table.insert(search.found, { path = path, place = "" })
     end
-    if #found == before then text.fail("%s: there are no images in this folder", path) end
   end
-  return found
+  add_clip(search, clips.of_pictures(loose[1], text.natural_order(loose)), "")
+  return search.found
+end
+
+---A function that reads the image at an index, and meanwhile starts to decode the next.
+---@param list Input[]
+---@return fun(index: integer): Image
+function inputs.reader(list)
+  local ahead, reading = nil, nil
+  return function(index)
+    local image = ahead == index and reading and native.await_image(reading)
+    ahead, reading = index + 1, list[index + 1] and native.read_ahead(list[index + 1].path)
+    return image or native.read_image(list[index].path)
+  end
 end
 
 return inputs

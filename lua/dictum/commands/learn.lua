@@ -1,11 +1,14 @@
 local arrays = require "dictum.commands.arrays"
+local cluster = require "dictum.cluster"
 local files = require "dictum.files"
 local flags = require "dictum.commands.flags"
 local learn = require "dictum.learn"
+local options = require "dictum.options"
 local paths = require "dictum.paths"
 local progress = require "dictum.progress"
+local stream = require "dictum.stream"
 
-local command = { summary = "Learn a dictionary from signals without labels." }
+local command = { summary = "Learn a dictionary from signals without labels.", sharded = true }
 
 ---@param parser any
 function command.declare(parser)
@@ -21,13 +24,31 @@ function command.run(arguments)
   local settings, output = flags.settings(learn.options, arguments), arguments.output
   arrays.check_extension(output)
   flags.check_output(output, { arguments.signals })
-  local X = arrays.read(arguments.signals, arguments.rows)
-  settings.init = settings.init and arrays.read(settings.init, arguments.rows)
-  local length, count = X:shape()
-  local advice = length > count and not arguments.rows and "; if signals are rows, say --rows" or ""
-  progress.note("%d signals of length %d%s", count, length, advice)
-  local D, info = learn.learn(X, settings)
-  local atoms = arguments.rows and D:atoms():t() or D:atoms()
+  settings.rows, settings.sharded = arguments.rows or settings.rows, cluster.size() > 1
+  local X = arguments.signals
+  if paths.extension(X) ~= "npy" then
+    local all = arrays.read(X, settings.rows)
+    X = all:columns(("%d:%d"):format(cluster.share(all:shape(2), settings.sharded)))
+  end
+  local source = stream.open(
+    X,
+    options.check(
+      stream.options,
+      options.merge(
+        options.pick(stream.options, settings),
+        type(X) ~= "string" and { rows = false } or nil
+      )
+    )
+  )
+  settings.init = settings.init and arrays.read(settings.init, settings.rows)
+  local advice = source.length > source.total
+      and not settings.rows
+      and "; if signals are rows, say --rows"
+    or ""
+  progress.note("%d signals of length %d%s", source.total, source.length, advice)
+  local D, info = learn.learn(source --[[@as any]], settings)
+  if cluster.rank() > 0 then return end
+  local atoms = settings.rows and D:atoms():t() or D:atoms()
   files.save(output, paths.extension(output) == "npz" and { atoms = atoms } or atoms)
   progress.note("wrote %d atoms to %s; mean squared error %.5g", D:shape(2), output, info.error)
 end

@@ -2,7 +2,7 @@ local classes = require "dictum.commands.predict_classes"
 local flags = require "dictum.commands.flags"
 local masks = require "dictum.commands.predict_masks"
 
-local command = { summary = "Label new images or samples with a model." }
+local command = { summary = "Label new images or samples with a model.", sharded = true }
 
 ---@param parser any
 function command.declare(parser)

@@ -1,4 +1,5 @@
 -- `predict` with a model that classifies: a CSV of name, class and score.
+local cluster = require "dictum.cluster"
 local csv = require "dictum.csv"
 local dataset = require "dictum.dataset"
 local flags = require "dictum.commands.flags"
@@ -31,26 +32,34 @@ end
 ---@param found Input[]
 ---@return integer failed
 local function add_images(rows, trained, found)
-  local failed, bar <close> = 0, progress.start("predicting", #found)
-  for first = 1, #found, IMAGES_AT_ONCE do
+  local failed, from, to = 0, cluster.share(#found, true)
+  local own, reader, bar <close> = {}, inputs.reader(found), progress.start("predicting", #found)
+  for first = from, to, IMAGES_AT_ONCE do
     local images, names = {}, {}
-    for index = first, math.min(#found, first + IMAGES_AT_ONCE - 1) do
-      local read, image = pcall(native.read_image, found[index].path)
+    for index = first, math.min(to, first + IMAGES_AT_ONCE - 1) do
+      local read, image = pcall(reader, index)
       if read then
         images[#images + 1], names[#names + 1] = image, found[index].path
       else
         failed = failed + 1
-        progress.note("dictum: %s", image)
+        progress.report("dictum: %s", image)
       end
       bar:advance()
     end
     if images[1] then
-      add_rows(rows, trained, images, function(index)
+      add_rows(own, trained, images, function(index)
         return names[index]
       end)
     end
   end
-  return failed
+  for _, part in
+    ipairs(cluster.collect(cluster.size(), cluster.size() > 1, function()
+      return own
+    end))
+  do
+    table.move(part, 1, #part, #rows + 1, rows)
+  end
+  return cluster.sum(failed)
 end
 
 ---@param trained Model
@@ -78,6 +87,7 @@ function classes.run(trained, arguments)
       failed = failed + add_images(rows, trained, inputs.list({ path }, output))
     end
   end
+  if cluster.rank() > 0 then return end
   csv.write(output, rows)
   progress.note("wrote %s to %s", text.count(#rows - 1, "prediction"), output)
   if failed > 0 then text.fail("could not read %s", text.count(failed, "image")) end

@@ -1,10 +1,15 @@
 -- `predict` with a model that segments.
 local bands = require "dictum.bands"
+local boxes = require "dictum.boxes"
+local clips = require "dictum.dataset.clips"
+local cluster = require "dictum.cluster"
 local coding = require "dictum.dataset.coding"
+local csv = require "dictum.csv"
 local inference = require "dictum.inference"
 local inputs = require "dictum.commands.inputs"
 local model = require "dictum.model"
 local native = require "dictum.native"
+local options = require "dictum.options"
 local paths = require "dictum.paths"
 local progress = require "dictum.progress"
 local text = require "dictum.text"
@@ -12,7 +17,8 @@ local text = require "dictum.text"
 local masks = {}
 
 ---@class Job: Input
----@field outputs {mask: string, overlay: string?, probabilities: string?}
+---@field outputs {mask: string, overlay: string?, probabilities: string?, box: string?}
+---@field done? boolean its results are there already
 
 ---@param input Input
 ---@param arguments table<string, any>
@@ -26,6 +32,7 @@ local function outputs_of(input, arguments)
   end
   return {
     mask = place("", arguments.tiff and ".tif" or ".png"),
+    box = input.clip and place("boxes/", ".png") or nil,
     overlay = arguments.overlays and place("overlays/", ".png") or nil,
     probabilities = arguments.probabilities and place("probabilities/", ".tif") or nil,
   }
@@ -33,9 +40,18 @@ end
 
 ---No output may be another image's too, or replace an image.
 ---@param arguments table<string, any>
----@return Job[]
-local function plan(arguments)
-  local found, jobs, sources, is_input = inputs.list(arguments.input, arguments.output), {}, {}, {}
+---@param engine Engine
+---@return Job[][] each clip, and each other image, on its own
+local function plan(arguments, engine)
+  local found, jobs, sources, is_input =
+    inputs.list(
+      arguments.input,
+      arguments.output,
+      { clips = engine.content.clips, frames = arguments.frames }
+    ),
+    {},
+    {},
+    {}
   for _, input in ipairs(found) do
     is_input[paths.identity(input.path) or input.path] = true
   end
@@ -50,9 +66,12 @@ local function plan(arguments)
       end
       sources[output], done = input.path, done and paths.exists(output)
     end
-    if not (done and arguments.skip_existing) then
-      jobs[#jobs + 1] = { path = input.path, place = input.place, outputs = outputs }
-    end
+    if input.position == 1 and engine.content.clips then clips.check_numbering(input.clip) end
+    if (input.position or 1) == 1 then jobs[#jobs + 1] = {} end
+    table.insert(
+      jobs[#jobs],
+      options.merge(input, { outputs = outputs, done = done and arguments.skip_existing })
+    )
   end
   return jobs
 end
@@ -67,13 +86,19 @@ local function write(engine, job, image, labels, probabilities)
   for _, output in pairs(outputs) do
     paths.make_folder(paths.parent(output))
   end
+  local as_it_is = bands.is_photo(image) and paths.extension(job.path):sub(1, 3) ~= "tif"
+  local shown = (outputs.overlay or outputs.box)
+      and not as_it_is
+      and bands.apply(engine.extractor.record.bands, image)
+    or image
   if outputs.overlay then
-    local shown = bands.is_photo(image) and paths.extension(job.path):sub(1, 3) ~= "tif" and image
-      or bands.apply(engine.extractor.record.bands, image)
     native.write_image(
       outputs.overlay,
       native.overlay(shown, labels, { plain = #rule.classes == 2 and 1 or 0 })
     )
+  end
+  if outputs.box then
+    native.write_image(outputs.box, boxes.drawn(shown, boxes.predicted(labels)))
   end
   if outputs.probabilities and probabilities then
     local pages = {}
@@ -89,29 +114,62 @@ local function write(engine, job, image, labels, probabilities)
   coding.write(rule, outputs.mask, labels, job.path)
 end
 
+---A clip is labelled again unless all of it is done, since it has one table of boxes.
+---@param groups Job[][]
+---@param output string
+---@return Job[] this rank's
+local function left_to_do(groups, output)
+  local jobs, first, last = {}, cluster.share(#groups, true)
+  for _, group in ipairs(table.move(groups, first, last, 1, {})) do
+    local done = not group[1].clip
+      or paths.exists(paths.join(output, group[1].place .. "boxes.csv"))
+    for _, job in ipairs(group) do
+      done = done and job.done or false
+    end
+    table.move(group, 1, done and 0 or #group, #jobs + 1, jobs)
+  end
+  return jobs
+end
+
 ---A bad image is reported, and the rest are finished.
 ---@param trained Model
 ---@param arguments table<string, any>
 function masks.run(trained, arguments)
-  local engine, jobs, failed = model.engine(trained), plan(arguments), 0
+  local engine, failed, rows = model.engine(trained), 0, {}
+  local jobs = left_to_do(plan(arguments, engine), arguments.output)
   paths.make_folder(arguments.output)
   native.check_writable(paths.join(arguments.output, "mask.png"))
-  local bar <close> = progress.start("predicting", #jobs)
-  for _, job in ipairs(jobs) do
+  cluster.sum(0) -- no rank writes until all have listed the inputs
+  local read, bar <close> = inputs.reader(jobs), progress.start("predicting", #jobs)
+  for index, job in ipairs(jobs) do
     local succeeded, result = pcall(text.within, job.path, function()
-      local image = native.read_image(job.path)
-      return { image, inference.run(engine, image, job.outputs.probabilities and "probabilities") }
+      local frame = { image = read(index), clip = job.clip, position = job.position }
+      return {
+        frame.image,
+        inference.run(engine, frame, job.outputs.probabilities and "probabilities"),
+      }
     end)
+    if job.position == 1 then rows = { { "frame", "x", "y", "width", "height" } } end
     if succeeded then
       write(engine, job, table.unpack(result))
+      local box = job.clip and boxes.predicted(result[2])
+        or { left = 1, top = 1, rows = 0, cols = 0 }
+      rows[#rows + 1] = job.clip
+        and { paths.stem(job.path), box.left - 1, box.top - 1, box.cols, box.rows }
     else
       failed = failed + 1
-      progress.note("dictum: %s", result)
+      progress.report("dictum: %s", result)
+    end
+    if job.clip and job.position == #job.clip.pictures and rows[2] then
+      csv.write(paths.join(arguments.output, job.place .. "boxes.csv"), rows)
     end
     bar:advance()
   end
-  progress.note("wrote %s to %s", text.count(#jobs - failed, "mask"), arguments.output)
-  if failed > 0 then text.fail("could not label %s", text.count(failed, "image")) end
+  local totals = cluster.sum { #jobs - failed, failed }
+  progress.note("wrote %s to %s", text.count(totals[1], "mask"), arguments.output)
+  if totals[2] > 0 and cluster.rank() == 0 then
+    text.fail("could not label %s", text.count(totals[2], "image"))
+  end
 end
 
 return masks

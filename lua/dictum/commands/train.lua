@@ -1,14 +1,16 @@
 local catalogue = require "dictum.catalogue"
+local cluster = require "dictum.cluster"
 local dataset = require "dictum.dataset"
 local flags = require "dictum.commands.flags"
 local native = require "dictum.native"
+local options = require "dictum.options"
 local paths = require "dictum.paths"
 local progress = require "dictum.progress"
 local term_flags = require "dictum.commands.term_flags"
 local text = require "dictum.text"
 local train = require "dictum.train"
 
-local command = { summary = "Train a model on labelled data." }
+local command = { summary = "Train a model on labelled data.", sharded = true }
 
 ---@param parser any
 function command.declare(parser)
@@ -44,12 +46,17 @@ function command.run(arguments)
   local settings = term_flags.settings(recipe, arguments)
   flags.check_output(arguments.output, { arguments.recipe, arguments.data, arguments.val })
   local started = native.clock()
-  local data = dataset.dataset(arguments.data, flags.data(arguments))
+  settings.sharded = cluster.size() > 1
+  local data = dataset.dataset(
+    arguments.data,
+    options.merge(flags.data(arguments), { sharded = settings.sharded })
+  )
   progress.note("%s", data)
   settings.val = arguments.val or settings.val
   settings.checkpoint, settings.resume =
     settings.checkpoint or arguments.output .. ".checkpoint", arguments.resume or settings.resume
   local model = train.train(recipe, data, settings)
+  if cluster.rank() > 0 then return end
   model:save(arguments.output)
   os.remove(settings.checkpoint)
   if model.stopped then

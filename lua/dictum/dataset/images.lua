@@ -1,5 +1,7 @@
 -- A set of images with masks. Files are checked once, then read again whenever they are needed.
 local bands = require "dictum.bands"
+local boxes = require "dictum.boxes"
+local cluster = require "dictum.cluster"
 local coding = require "dictum.dataset.coding"
 local decide = require "dictum.dataset.decide"
 local native = require "dictum.native"
@@ -14,12 +16,17 @@ local text = require "dictum.text"
 ---@field survey? Survey
 ---@field moments? Moments
 ---@field area? integer its pixels
+---@field shape? integer[]
+---@field boxes? Box[] in place of a mask
+---@field clip? Clip
+---@field position? integer in its clip
 
 ---@class Dataset
 ---@field classes string[] the name of each label
 ---@field task "segmentation"|"classification"
 ---@field source string
 ---@field items Item[]
+---@field clips? boolean the images are frames
 ---@field coding Coding
 ---@field given table<string, any> the options it was read with
 ---@operator len: integer
@@ -41,6 +48,13 @@ end
 ---@return table facts
 local function read_mask(item)
   local mask = item.mask
+  if item.boxes then
+    local inside = native.zeros(item.shape[1], item.shape[2], { dtype = "i32" })
+    for _, box in ipairs(item.boxes) do
+      inside = inside | boxes.mask(box, item.shape[1], item.shape[2])
+    end
+    return 255 * inside, {}
+  end
   if type(mask) == "string" then return native.inspect_mask(mask) end
   local ids = native.matrix(mask --[[@as Matrix]])
   if not ids:eq(ids:round()):all() then text.fail "a mask holds whole numbers" end
@@ -48,22 +62,28 @@ local function read_mask(item)
 end
 
 ---@param item Item
+---@return table what it found
 local function check(item)
   local in_memory = type(item.mask) ~= "string"
   local source = in_memory and item.name or item.mask --[[@as string]]
   local image = in_memory and text.within(source, read_image, item) or read_image(item)
+  local rows, cols = image:shape()
+  item.shape = { rows, cols }
   local mask = text.within(source, function()
     return { read_mask(item) }
   end)
-  local rows, cols = image:shape()
   local mask_rows, mask_cols = mask[1]:shape()
   if rows ~= mask_rows or cols ~= mask_cols then
     local name = type(item.image) == "string" and item.image or "its image"
     local message = "%s: the mask is %dx%d (rows x columns), but %s is %dx%d"
     text.fail(message, source, mask_rows, mask_cols, name, rows, cols)
   end
-  item.survey = coding.survey(source, mask[1], mask[2])
-  item.moments, item.area = bands.moments(image), rows * cols
+  return {
+    survey = coding.survey(source, mask[1], mask[2]),
+    moments = bands.moments(image),
+    area = rows * cols,
+    shape = item.shape,
+  }
 end
 
 ---@param items Item[]
@@ -84,14 +104,36 @@ end
 ---@return Dataset
 function images.new(source, items, listed, given, rule)
   local bar <close> = progress.start("reading", #items)
-  for _, item in ipairs(items) do
-    check(item)
+  local found = cluster.collect(#items, given.sharded, function(index)
     bar:advance()
+    return check(items[index])
+  end)
+  for index, item in ipairs(items) do
+    items[index] = options.merge(item, found[index])
+    local before, shape = items[index - 1], found[index].shape
+    if
+      item.clip
+      and before
+      and before.clip == item.clip
+      and table.concat(before.shape, "x") ~= table.concat(shape, "x")
+    then
+      local message =
+        "%s: frame %s is %dx%d, but %s is %dx%d; if these are separate pictures, call the folder images"
+      text.fail(
+        message,
+        item.clip.source,
+        item.name,
+        shape[1],
+        shape[2],
+        before.name,
+        table.unpack(before.shape)
+      )
+    end
   end
   rule = rule and decide.adapted(rule, surveys_of(items))
     or decide.coding(surveys_of(items), listed, given)
   local data = { source = source, items = items, coding = rule, classes = rule.classes }
-  data.given = given
+  data.given, data.clips = given, items[1].clip and true
   setmetatable(data, Dataset)
   images.counts(data) -- fails on a value that has no class
   return data
@@ -144,6 +186,14 @@ local function item_at(data, index)
     text.fail("the index must be from 1 to %d, not %s", #data.items, text.describe(index))
   end
   return item
+end
+
+---@param data Dataset
+---@param index integer
+---@return Frame
+function images.frame(data, index)
+  local item = item_at(data, index)
+  return { image = read_image(item), clip = item.clip, position = item.position }
 end
 
 ---@return integer
@@ -216,7 +266,9 @@ function Dataset:__tostring()
     add_row(name, label)
   end
   if counts[0] > 0 then add_row("(void)", 0) end
-  local sizes = text.count(#self, "image") .. ", " .. text.count(#self.classes, "class", "classes")
+  local sizes = text.count(#self, self.clips and "frame" or "image")
+    .. ", "
+    .. text.count(#self.classes, "class", "classes")
   local lines = { self.source .. ": " .. sizes, text.columns(rows, true) }
   if rule.values[1] == 0 and #self.classes > 2 and counts[1] > 0.85 * total then
     lines[3] = "note: most pixels are 0. If the masks are strokes on an unlabelled 0, say --void 0"

@@ -1,5 +1,7 @@
 -- `dictum.dataset`: labelled data from a folder, a file or memory.
 local class_table = require "dictum.dataset.class_table"
+local clip_set = require "dictum.dataset.clip_set"
+local clips = require "dictum.dataset.clips"
 local from_arrays = require "dictum.dataset.from_arrays"
 local from_table = require "dictum.dataset.from_table"
 local images = require "dictum.dataset.images"
@@ -9,6 +11,7 @@ local pairing = require "dictum.dataset.pairing"
 local paths = require "dictum.paths"
 local samples = require "dictum.dataset.samples"
 local text = require "dictum.text"
+local voc = require "dictum.dataset.voc"
 
 local dataset = {}
 
@@ -23,6 +26,15 @@ local mask_options = {
 
 ---@type Declarations
 dataset.options = options.merge(mask_options, {
+  frames = { type = "string", help = 'of each clip, a range such as "1:35"' },
+  split = {
+    type = "string",
+    help = "of a PASCAL VOC folder, the list to read; by default train, or val for scoring",
+  },
+  sharded = {
+    type = "boolean",
+    help = "share the checking of the files among the ranks, which all make this call",
+  },
   label = { type = "any", help = "in a CSV, the name or number of the column of classes" },
   ignore = { type = "any", help = "in a CSV, a column or a list of them to leave out" },
   signals = { type = "string", help = "in an .npz or .mat, the name of the samples" },
@@ -33,6 +45,7 @@ dataset.options = options.merge(mask_options, {
 ---@type Declarations
 local memory_fields = options.merge(mask_options, {
   images = { type = "table" },
+  frames = { type = "table" },
   masks = { type = "table" },
   classes = { type = "table" },
   signals = { type = "matrix" },
@@ -54,6 +67,8 @@ local readers = {
 ---@return Dataset
 local function from_memory(fields)
   if fields.signals then return samples.new("samples in memory", from_arrays.in_memory(fields)) end
+  fields.images = fields.images or fields.frames
+  local clip = fields.frames and clips.of_pictures("frames in memory", fields.frames)
   local count = fields.images and #fields.images or 0
   if count > 0 and fields.labels then
     local raw = from_arrays.in_memory(options.merge(fields, { signals = native.zeros(1, count) }))
@@ -67,7 +82,13 @@ local function from_memory(fields)
   end
   local items, rows = {}, {}
   for index, image in ipairs(fields.images) do
-    items[index] = { name = "image " .. index, image = image, mask = fields.masks[index] }
+    items[index] = {
+      name = "image " .. index,
+      image = image,
+      mask = fields.masks[index],
+      clip = clip,
+      position = index,
+    }
   end
   for id, name in pairs(fields.classes or {}) do
     rows[#rows + 1] = { name = tostring(name), value = options.accept("an id", "natural", id) }
@@ -90,6 +111,32 @@ function dataset.read_samples(path, given, rule, labelled)
   return reader and reader.read(path, given, rule, labelled) or nil
 end
 
+---The images with masks at a path, if it has that kind of data, and the classes that go with its
+---layout.
+---@param source string
+---@param settings table<string, any>
+---@param scoring? boolean
+---@return Item[]?
+---@return ClassTable?
+local function segmented(source, settings, scoring)
+  local found = clip_set.find(source)
+  if not found[1] and not paths.is_folder(source) then
+    text.fail("%s: the data must be a folder, a video, or a .csv, .npz or .mat file", source)
+  end
+  local pascal = not found[1] and voc.find(source)
+  if settings.frames and not found[1] then
+    text.fail("%s: `frames` is for clips: a folder with frames/, or a video", source)
+  end
+  if settings.split and not pascal then
+    text.fail("%s: `split` is for the folders of PASCAL VOC", source)
+  end
+  if found[1] then return clip_set.items(found, settings.frames) end
+  if pascal then
+    return voc.items(pascal, settings.split or scoring and "val" or "train"), voc.classes()
+  end
+  return pairing.looks_paired(source) and pairing.pair(source) or nil
+end
+
 ---@param source any
 ---@param given? table
 ---@param rule? Coding read it as the data of this coding was read
@@ -106,25 +153,29 @@ local function open(source, given, rule)
   end
   if not paths.exists(source) then text.fail("%s: no such file or folder", source) end
   local names = rule and rule.space == "names" and rule or nil
-  local raw = dataset.read_samples(source, settings, names, true)
-  if not raw and not paths.is_folder(source) then
-    text.fail("%s: the data must be a folder, or a .csv, .npz or .mat file", source)
+  local raw, for_masks =
+    dataset.read_samples(source, settings, names, true), options.pick(mask_options, settings)
+  local items, listed = nil, nil
+  if not raw then
+    items, listed = segmented(source, settings, rule and not names)
   end
-  raw = raw or not pairing.looks_paired(source) and samples.from_folders(source) or nil
-  local for_masks = options.pick(mask_options, settings)
+  raw = raw or not items and samples.from_folders(source) or nil
   if raw and next(for_masks) then
     text.fail("%s: `%s` is for masks, and this has whole samples", source, (next(for_masks)))
   end
   if raw then return samples.new(source, raw, names) end
-  local items = pairing.pair(source)
-  if rule and not names and next(for_masks) == nil then
-    return images.new(source, items, nil, for_masks, rule)
-  end
-  return images.new(source, items, class_table.find(source), for_masks)
+  items = items or pairing.pair(source)
+  local as_trained = not names and next(for_masks) == nil and rule or nil
+  for_masks.sharded = settings.sharded
+  listed = not as_trained
+      and (class_table.find(paths.is_folder(source) and source or paths.parent(source)) or listed)
+    or nil
+  return images.new(source, items, listed, for_masks, as_trained)
 end
 
----Labelled data. To segment: a folder with `images/` and `masks/`, or `{images, masks, classes}`.
----To classify: a folder for each class, a .csv, .npz or .mat, or `{signals, labels, classes}`.
+---Labelled data. To segment: a folder with `images/` and `masks/`, clips, or `{images, masks,
+---classes}`, with `frames` in place of `images` for a clip. To classify: a folder for each class, a
+---.csv, .npz or .mat, or `{signals, labels, classes}`.
 ---@param source string|table
 ---@param given? table
 ---@return Dataset

@@ -61,6 +61,25 @@ local function index_by_stem(items)
   return by_stem
 end
 
+---Gives each item its mask, and returns the masks that belong to none.
+---@param items Item[]
+---@param masks string[]
+---@return string[]
+function pairing.match(items, masks)
+  local by_stem, strays = index_by_stem(items), {}
+  for _, mask in ipairs(masks) do
+    local item = owner_of(by_stem, mask)
+    if not item then
+      strays[#strays + 1] = mask
+    elseif item.mask then
+      text.fail("%s has two masks: %s and %s", item.image, item.mask, mask)
+    else
+      item.mask = mask
+    end
+  end
+  return strays
+end
+
 ---@param folder string
 ---@return Item[]
 function pairing.pair(folder)
@@ -72,17 +91,7 @@ function pairing.pair(folder)
     return {}
   end
   local items = list_images(images)
-  local by_stem, strays = index_by_stem(items), {}
-  for _, mask in ipairs(paths.pictures(masks)) do
-    local item = owner_of(by_stem, mask)
-    if not item then
-      strays[#strays + 1] = mask
-    elseif item.mask then
-      text.fail("%s has two masks: %s and %s", item.image, item.mask, mask)
-    else
-      item.mask = mask
-    end
-  end
+  local strays = pairing.match(items, paths.pictures(masks))
   for _, item in ipairs(items) do
     if not item.mask then
       local wanted = "%s has no mask in %s: name it %s.png, or with a suffix such as %s_mask.png"

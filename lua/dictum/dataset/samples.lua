@@ -179,7 +179,8 @@ end
 function Samples:image(index)
   if not self.pictures then text.fail "these samples are not images; data:signals() gives them" end
   local picture = self.pictures[checked(self, index)]
-  return type(picture) == "string" and native.read_image(picture) or native.image(picture)
+  return type(picture) == "string" and native.read_image(picture)
+    or native.image(picture --[[@as Picture]])
 end
 
 ---@param index? integer

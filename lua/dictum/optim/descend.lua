@@ -1,5 +1,6 @@
 -- A pass of Adam over batches.
 local adam = require "dictum.optim.adam"
+local cluster = require "dictum.cluster"
 local common = require "dictum.optim.common"
 local grad = require "dictum.grad"
 local objective = require "dictum.objective"
@@ -13,6 +14,11 @@ method.options = {
   rate = adam.options.rate,
   constraint = common.constraint,
   group = { default = 1, type = "count", help = "batches whose gradients are added for one step" },
+  sharded = {
+    default = false,
+    type = "boolean",
+    help = "add the gradients of all the ranks; a batch of false is another rank's",
+  },
   scale = { default = 1, type = "nonnegative", help = "a factor of every rate, as from a schedule" },
 }
 
@@ -32,24 +38,31 @@ function method.descend(loss, x, memory, batches, given)
   local rate = tree.map(function(leaf)
     return leaf * settings.scale
   end, settings.rate)
-  local sum = nil
+  local sum, stepped = nil, 0
   local function step()
-    if sum then
-      x, memory = adam.adam(x, sum, memory, { rate = rate, constraint = settings.constraint })
-    end
-    sum = nil
-  end
-  for batch in options.accept("descend: the iterator of batches", "function", batches) do
-    local value, gradient = grad.grad(function(variables)
-      return loss(variables, batch)
-    end, x)
-    if not objective.is_finite { value, gradient } then
+    if stepped == count then return end
+    local part = cluster.total(sum or {
+      0,
+      tree.map(function(leaf)
+        return 0.0 * (type(leaf) == "number" and leaf or leaf:copy())
+      end, x),
+    }, settings.sharded)
+    if not objective.is_finite(part) then
       objective.diverge "the loss or its gradient is not finite"
     end
-    sum = sum and tree.map(function(a, b)
-      return a + b
-    end, sum, gradient) or gradient
-    total, count = total + value, count + 1
+    x, memory = adam.adam(x, part[2], memory, { rate = rate, constraint = settings.constraint })
+    total, sum, stepped = total + part[1], nil, count
+  end
+  for batch in options.accept("descend: the iterator of batches", "function", batches) do
+    if batch then
+      local value, gradient = grad.grad(function(variables)
+        return loss(variables, batch)
+      end, x)
+      sum = tree.map(function(own, before)
+        return own + before
+      end, { value, gradient }, sum or 0)
+    end
+    count = count + 1
     if count % settings.group == 0 then step() end
   end
   step()

@@ -1,6 +1,7 @@
 -- One descent step on any loss of the costs. Each signal gets the weight w = dLoss/dR_c for
 -- dictionary c, and the MOD step with those weights is halved until the loss, with the signals
 -- coded afresh, has fallen.
+local cluster = require "dictum.cluster"
 local coder = require "dictum.coder"
 local grad = require "dictum.grad"
 local native = require "dictum.native"
@@ -82,16 +83,18 @@ function method.weighted_mod(dictionaries, data, term, given)
   end
   local before = coded(dictionaries, batch, coding)
   local loss, slopes = slopes_of(terms, before)
-  local condition = 0
+  local condition, sharded = 0, whole and whole.sharded
+  loss = cluster.total(loss, sharded)
   for halvings = 0, HALVINGS do
     local moved, step = {}, settings.step / 2 ^ halvings
     for class, D in ipairs(dictionaries) do
-      local update = { weights = slopes:row(class), step = step, replace = false }
+      local update =
+        { weights = slopes:row(class), step = step, replace = false, sharded = sharded }
       local atoms, info = native.mod_update(D, batch.signals, before.codes[class], update)
       moved[class], condition = atoms, math.max(condition, info.condition)
     end
     local after = coded(moved, batch, coding)
-    local reached = objective.loss(terms, after)
+    local reached = cluster.total(objective.loss(terms, after), sharded)
     if reached < loss then
       last_coded[moved] = after
       return moved, { objective = reached, step = step, condition = condition }

@@ -21,7 +21,7 @@ function predictor.check(parameters, classes)
       classes
     )
   end
-  if not parameters.projection then parameters.dictionaries[1] = native.dictionary(D) end
+  if D and not parameters.projection then parameters.dictionaries[1] = native.dictionary(D) end
 end
 
 ---@param parameters table

@@ -81,7 +81,7 @@ end
 ---@return CRF
 function predictor.field(parameters, batch)
   local k, R, exp = parameters.k, batch.costs, native.exp
-  local unary = exp(-k.d) * (R - R:mean(1) + exp(-k.rec) * R) + parameters.bias
+  local unary = exp(-k.d) * (R - R:mean(1) + exp(-k.rec) * R) + parameters.bias + (batch.pull or 0)
   local edges, classes =
     crf.grid_edges(batch.grid, { neighbours = parameters.neighbours }), R:shape(1)
   local pairwise = 2 * exp(-k.s - k.ind) * (1 - native.eye(classes))

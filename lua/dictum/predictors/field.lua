@@ -3,7 +3,8 @@
 --   exp(log_sharpness) R + bias - prior log P(the class is in the image)
 --
 -- Potts edges join each point to those at several offsets. An edge's weight is a sum of kernels on
--- how unlike its ends are, with `strengths` for each offset.
+-- how unlike its ends are, with `strengths` for each offset. With `superpixels` the nodes are SLIC
+-- regions, and edges join those that touch.
 local bands = require "dictum.bands"
 local coder = require "dictum.coder"
 local crf = require "dictum.crf"
@@ -14,6 +15,8 @@ local residual = require "dictum.predictors.residual"
 
 local predictor =
   { beliefs = true, encode = residual.encode, dictionaries = residual.dictionaries, KERNELS = 4 }
+
+local BORDER_WEIGHT = 2 -- of a border as long as the side of a superpixel
 
 ---@param parameters table
 ---@param classes integer
@@ -45,7 +48,7 @@ end
 ---@param edges Matrix
 ---@return Matrix
 local function kernels(batch, edges)
-  local colours = native.grid_means(bands.appearance(batch.image), batch.grid)
+  local colours = batch.colours or native.grid_means(bands.appearance(batch.image), batch.grid)
   local colour, texture =
     native.edge_distances(colours, edges) * (3 / colours:shape(1)),
     native.edge_distances(batch.signals, edges)
@@ -63,19 +66,54 @@ end
 ---@return Matrix
 function predictor.unary(parameters, batch)
   local unary = native.exp(parameters.log_sharpness) * batch.costs + parameters.bias
+  if batch.pull then unary = unary + batch.pull end
   if not parameters.context then return unary end
   return unary
     + parameters.prior
       * presence.energies(parameters.context, batch.context or batch.signals:mean(2))
 end
 
+---The batch with a column for each node: as it is, or pooled over superpixels.
 ---@param parameters table
 ---@param batch CodedBatch
+---@return CodedBatch
+function predictor.nodes(parameters, batch)
+  if not parameters.superpixels then return batch end
+  local appearance = bands.appearance(batch.image)
+  local regions = native.slic(appearance, { size = parameters.superpixels, iterations = 5 })
+  local W = native.region_weights(regions, batch.grid)
+  local pooled = options.merge(batch, {
+    regions = regions,
+    colours = appearance:pixels() * native.region_weights(regions),
+    context = batch.context or batch.signals:mean(2),
+  })
+  for _, name in ipairs { "signals", "costs", "pull" } do
+    pooled[name] = batch[name] and batch[name] * W
+  end
+  if batch.labels then
+    local votes = native.range(1, batch.costs:shape(1)):t():eq(batch.labels):mul(batch.weights) * W
+    pooled.labels, pooled.weights =
+      votes:argmax(1):mul(votes:any(1)), votes:max(1) / votes:max(1):sum()
+  end
+  return pooled
+end
+
+---@param parameters table
+---@param batch CodedBatch from `nodes`
 ---@return CRF
 function predictor.field(parameters, batch)
   local unary = predictor.unary(parameters, batch)
-  local edges, kinds = crf.grid_edges(batch.grid, { offsets = parameters.offsets })
-  local weights = parameters.strengths:columns(kinds):mul(kernels(batch, edges)):sum(1)
+  local edges, strengths
+  if batch.regions then
+    local lengths
+    edges, lengths = native.region_edges(batch.regions)
+    strengths = parameters.strengths * (lengths * (BORDER_WEIGHT / parameters.superpixels))
+  else
+    local kinds
+    edges, kinds = crf.grid_edges(batch.grid, { offsets = parameters.offsets })
+    strengths = parameters.strengths:columns(kinds)
+  end
+  local weights = strengths:mul(kernels(batch, edges)):sum(1)
   return crf.crf {
     unary = unary,
     edges = edges,
@@ -87,12 +125,17 @@ end
 ---@param parameters table
 ---@param batch Batch
 ---@return Matrix beliefs
+---@return Matrix? regions
 function predictor.scores(parameters, batch)
-  local field = predictor.field(
+  local nodes = predictor.nodes(
     parameters,
     coder.code_batch(parameters.dictionaries, batch, options.pick(coder.options, parameters))
   )
-  return (select(2, native.mean_field(field, { iterations = parameters.unrolled, tolerance = 0 })))
+  local _, beliefs = native.mean_field(
+    predictor.field(parameters, nodes),
+    { iterations = parameters.unrolled, tolerance = 0 }
+  )
+  return beliefs, nodes.regions
 end
 
 return predictor

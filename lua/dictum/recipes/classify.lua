@@ -64,7 +64,7 @@ end
 ---@param effort number
 ---@return {X: Matrix, labels: Matrix, held: Matrix, truth: Matrix}[]
 local function folds_of(data, effort)
-  local X, labels, folds, held = data.unscaled, data:sample().labels, {}, 0
+  local X, labels, folds, held = data.unscaled, assert(data:sample().labels), {}, 0
   if data.validation then
     local known = data.validation:labels():t():eq(require("dictum").matrix(data.present))
     local signals = classification.signals(data.extractor, data.validation)

@@ -1,7 +1,7 @@
 -- A K-SVD dictionary for each class, which knows nothing of the other classes.
 local dictum = require "dictum"
 
-local ksvd = {}
+local ksvd = { sharded = true }
 
 ksvd.options = {
   atoms = { default = 256, type = "count", help = "in the dictionary of each class" },
@@ -27,7 +27,8 @@ function ksvd.step(state, data, options)
   for class, D in ipairs(state.dictionaries) do
     local X = data:signals(class)
     local S = dictum.omp(D, X, { sparsity = options.sparsity })
-    local updated, _, info = dictum.ksvd_step(D, X, S, { exact = options.exact })
+    local updated, _, info =
+      dictum.ksvd_step(D, X, S, { exact = options.exact, sharded = data.sharded })
     dictionaries[class], objective = updated, objective + info.error / #data.classes
   end
   return { dictionaries = dictionaries, objective = objective }

@@ -2,7 +2,7 @@
 -- lower each signal's cost under its own class against the mean over the classes.
 local dictum = require "dictum"
 
-local sddl = {}
+local sddl = { sharded = true }
 
 sddl.options = {
   atoms = { default = 256, type = "count", help = "in the dictionary of each class" },

@@ -10,7 +10,7 @@ local predictor = require "dictum.predictors.field"
 local presence = require "dictum.presence"
 local windows = require "dictum.windows"
 
-local segment = { task = "segmentation" }
+local segment = { task = "segmentation", sharded = true }
 
 segment.options = merge(field_loss.options, windows.options, {
   features = {
@@ -25,6 +25,11 @@ segment.options = merge(field_loss.options, windows.options, {
   },
   sparsity = { default = 4, type = "count", help = "the most atoms in a code" },
   reach = { default = 8, type = "natural", help = "the longest edge, in points" },
+  superpixels = {
+    default = 0,
+    type = "natural",
+    help = "put the field on superpixels of this side in pixels, in place of the grid",
+  },
   balance = {
     default = 0.35,
     type = "fraction",
@@ -63,15 +68,17 @@ segment.alternatives = {
   { features = "sift+colour:weight=0.5+gradients:weight=0.5", size = 16, scales = 3 },
   { features = "sift:weight=0.3+colour+gradients:weight=0.4", size = 16 },
 }
-segment.trial = { iterations = 2, windows = 16, samples = 20000, atoms = 32, prior = 0 }
+segment.trial =
+  { iterations = 2, windows = 16, samples = 20000, atoms = 32, prior = 0, superpixels = 0 }
 
-local PRIOR_IMAGES, LEAST_STEPS = 20, 32
+local PRIOR_IMAGES, LEAST_STEPS, WINDOWS_A_STEP = 20, 32, 4
 
 ---@param data Batches
 ---@param options table
 ---@return table
 function segment.init(data, options)
-  local classes, offsets = #data.classes, #predictor.offsets(options.reach)
+  local classes, offsets =
+    #data.classes, options.superpixels > 0 and 1 or #predictor.offsets(options.reach)
   local x = {
     dictionaries = data:learn {
       atoms = options.atoms or classes > 8 and 32 or 64,
@@ -94,10 +101,12 @@ end
 ---@param options table
 ---@return table
 local function parameters(x, options)
-  return merge(
-    x,
-    { predictor = "field", offsets = predictor.offsets(options.reach), unrolled = options.unrolled }
-  )
+  return merge(x, {
+    predictor = "field",
+    offsets = predictor.offsets(options.reach),
+    unrolled = options.unrolled,
+    superpixels = options.superpixels > 0 and options.superpixels or nil,
+  })
 end
 
 ---@param state table
@@ -110,6 +119,7 @@ function segment.step(state, data, options)
   local function loss(x, points)
     local batch = dictum.code_batch(x.dictionaries, points, pick(coder.options, options))
     if not pooling then
+      batch = predictor.nodes(parameters(x, options), batch)
       return field_loss.loss(predictor.field(parameters(x, options), batch), batch, options, round)
     end
     local scores = -predictor.unary(x, batch)
@@ -128,7 +138,9 @@ function segment.step(state, data, options)
       },
       scale = pooling and 1 - (round - 1) / half
         or 1 - (round - half - 1) / (options.iterations - half),
-      group = pooling and 1 or 4,
+      group = pooling and 1
+        or math.max(WINDOWS_A_STEP, data.sharded and dictum.cluster.size() or 1),
+      sharded = data.sharded,
       constraint = { dictionaries = "sphere" },
     })
   return { x = x, memory = memory, objective = objective }

@@ -2,7 +2,7 @@
 -- dictionaries, sharpen the loss while the weight of reconstruction falls.
 local dictum = require "dictum"
 
-local softmax = {}
+local softmax = { sharded = true }
 
 softmax.options = {
   atoms = { default = 256, type = "count", help = "in the dictionary of each class" },

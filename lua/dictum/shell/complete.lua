@@ -42,8 +42,11 @@ end
 ---@return {sign: string, at: integer}[]
 ---@return integer? string where its text starts
 local function scan(source)
-  local open, at = {}, 1
+  local open = {}
+  ---@type integer?
+  local at = 1
   while at <= #source do
+    ---@cast at integer
     local sign = source:sub(at, at)
     if sign == '"' or sign == "'" then
       local start = at + 1

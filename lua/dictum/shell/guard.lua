@@ -41,7 +41,7 @@ end
 local function line_of(frame)
   local place, number = frame:match "^(.*):(%d+)$"
   local read, source = pcall(native.read_text, place)
-  if place == "prompt" then source = guard.entry and guard.entry:find "\n" and guard.entry end
+  if place == "prompt" then source = (guard.entry or ""):match ".*\n.*" or "" end
   for line in
     (place == "prompt" and source or place ~= "prompt" and read and source or ""):gmatch "[^\n]*"
   do

@@ -45,7 +45,7 @@ local function fit_features(data, settings)
   }, " ")
   fitted[data] = fitted[data] or {}
   fitted[data][key] = fitted[data][key] or { descriptors.fit(data, settings) }
-  return table.unpack(fitted[data][key])
+  return fitted[data][key][1], fitted[data][key][2]
 end
 
 ---@param descriptor Descriptor
@@ -79,8 +79,10 @@ end
 ---@param data Samples
 ---@param settings table<string, any>
 ---@param given table
+---@param _? Recipe
+---@param run? table
 ---@return Batches
-function task.prepare(data, settings, given)
+function task.prepare(data, settings, given, _, run)
   local descriptor, X = fit_features(data, settings)
   local present, classes = data.truth:unique(), {}
   for index, label in ipairs(present:tolist()) do
@@ -94,6 +96,7 @@ function task.prepare(data, settings, given)
     given
   )
   training.extractor, training.present = descriptor, present:tolist()
+  if run and run.sharded then batches.shard(training) end
   return training
 end
 

@@ -1,5 +1,6 @@
 -- Training on images with masks.
 local batches = require "dictum.batches"
+local cluster = require "dictum.cluster"
 local features = require "dictum.features"
 local images = require "dictum.dataset.images"
 local loop = require "dictum.loop"
@@ -15,6 +16,15 @@ local task = { counts = images.counts }
 
 ---@type Declarations
 task.options = options.merge(features.options, {
+  memory = {
+    default = 384,
+    type = "nonnegative",
+    help = "megabytes of features, or of decoded images, that are kept between passes",
+  },
+  cache = {
+    type = "string",
+    help = "a folder that keeps the rest while training runs; otherwise they are made again",
+  },
   step = {
     type = "count",
     help = "pixels between training points; by default 12, less for little data",
@@ -37,6 +47,8 @@ task.options = options.merge(features.options, {
   },
 })
 
+local MOST_HELD_IMAGES = 100 -- of a fold, whose costs are kept
+
 ---The step that gives an image the recipe's `points`. Otherwise the thesis's 12 pixels, or closer
 ---if the labelled pixels would give too few signals.
 ---@param data Dataset
@@ -54,12 +66,12 @@ end
 ---@param settings table<string, any>
 ---@param given table
 ---@param recipe Recipe
----@param validation? Dataset
+---@param run table the options of how training runs
 ---@return Batches
-function task.prepare(data, settings, given, recipe, validation)
+function task.prepare(data, settings, given, recipe, run)
   settings.step = settings.step or default_step(data, settings)
-  trials.choose(recipe, data, settings, given, validation)
-  return batches.new(data, settings)
+  trials.choose(recipe, data, settings, given, run)
+  return batches.new(data, settings, nil, run)
 end
 
 ---@param held HeldOut[] receives the costs of each image
@@ -67,13 +79,14 @@ end
 ---@param data Batches
 local function add_costs(held, parameters, data)
   local predictor = predictors.find(parameters.predictor)
-  local bar <close> = progress.start("held-out costs", #data)
-  for position = 1, #data do
-    local batch = data:batch(position)
-    held[#held + 1] =
-      { costs = predictor.costs(parameters, batch), labels = batch.labels, grid = batch.grid }
+  local count = math.min(#data, MOST_HELD_IMAGES)
+  local bar <close> = progress.start("held-out costs", count)
+  local found = cluster.collect(count, data.sharded, function(index)
+    local batch = data:batch(index * #data // count)
     bar:advance()
-  end
+    return { costs = predictor.costs(parameters, batch), labels = batch.labels, grid = batch.grid }
+  end)
+  table.move(found, 1, count, #held + 1, held)
 end
 
 ---The costs of each training image under dictionaries that did not learn from it. A fold that holds
@@ -87,7 +100,9 @@ local function cross_validate(recipe, data, iterations)
   for fold = 1, folds > 1 and folds or 0 do
     local inside, outside = {}, {}
     for position = 1, #data do
-      table.insert(position % folds == fold % folds and outside or inside, position)
+      -- Neighbouring frames are nearly the same, so a clip is cut into runs.
+      local part = data.data.clips and (position - 1) * folds // #data or (position - 1) % folds
+      table.insert(part + 1 == fold and outside or inside, position)
     end
     local part = batches.part(data, inside)
     if batches.has_every_class(part) then
@@ -121,10 +136,10 @@ function task.conclude(recipe, data, run, validation)
   local predictor, held = predictors.find(parameters.predictor), {}
   local unseen = validation and batches.new(validation, settings, data)
   if not predictor.costs then
-    if recipe.options.contrast and not settings.contrast then
+    if recipe.options.contrast and not settings.contrast and not parameters.superpixels then
       settings.contrast = upsampling.choose(function(batch)
         return predictor.scores(parameters, batch)
-      end, unseen or data)
+      end, batches.new(validation or data.data, settings, data, { sharded = false }))
     end
     return { parameters = parameters }
   end

@@ -1,5 +1,6 @@
 #include "bind/operations.h"
 #include "io/mat.h"
+#include "io/npy_signals.h"
 
 #include <string.h>
 
@@ -155,10 +156,47 @@ static int check_writable(dt_call *call) {
   return 0;
 }
 
+static int to_bytes(dt_call *call) {
+  const dt_matrix matrix = dt_matrix_argument(call, 1, "the matrix");
+  lua_pushlstring(call->lua, matrix.data, dt_bytes(&matrix));
+  return 1;
+}
+
+static int from_bytes(dt_call *call) {
+  size_t size;
+  const char *bytes = luaL_checklstring(call->lua, 1, &size);
+  const int64_t rows = dt_integer_argument(call, 2, "rows", 0),
+                cols = dt_integer_argument(call, 3, "columns", 0);
+  const dt_matrix matrix = dt_push_matrix(call, dt_type_argument(call, 4), rows, cols);
+  if (dt_bytes(&matrix) != size) dt_raise(call, "the bytes do not fit the shape");
+  memcpy(matrix.data, bytes, size);
+  return 1;
+}
+
+static int read_npy_signals(dt_call *call) {
+  const char *path = dt_string_argument(call, 1, "the path");
+  const int64_t first = dt_integer_argument(call, 3, "the first", 1) - 1,
+                count = dt_integer_argument(call, 4, "the count", 0);
+  dt_matrix signals;
+  int64_t total;
+  dt_check_file(call, path,
+                dt_read_npy_signals(call->context, path, lua_toboolean(call->lua, 2), first, count,
+                                    &signals, &total));
+  dt_push_copy(call, &signals, signals.type);
+  lua_pushinteger(call->lua, total);
+  return 2;
+}
+
 #define READER "(path: string): any, table<string, string>?"
 
 static const dt_operation operations[] = {
     {"read_npy", DT_INTERNAL, read_npy, .signature = "(path: string): any"},
+    {"read_npy_signals", DT_INTERNAL, read_npy_signals,
+     "(path: string, rows: boolean?, first: integer, count: integer): Matrix, integer",
+     .help = "Some signals as columns, and how many the file has."},
+    {"to_bytes", DT_INTERNAL, to_bytes, .signature = "(matrix: Operand): string"},
+    {"from_bytes", DT_INTERNAL, from_bytes,
+     .signature = "(bytes: string, rows: integer, cols: integer, dtype: string): Matrix"},
     {"write_npy", DT_INTERNAL, write_npy, .signature = "(path: string, value: any)"},
     {"read_npz", DT_INTERNAL, read_archive, READER,
      "A Sparse; or the arrays by name, and by name why others could not be read.", .variant = NPZ},

@@ -2,12 +2,23 @@
 #include "learning/kmeans.h"
 #include "learning/ksvd.h"
 #include "learning/mod.h"
+#include "learning/online.h"
+#include "learning/statistics.h"
+
+#include <math.h>
 
 #define REPLACE_OPTION                                                                             \
   { "replace", "boolean", "true", "replace unused and repeated atoms by badly coded signals" }
 
-static dt_fit fit_arguments(dt_call *call) {
-  dt_read_options(call, 4);
+#define SHARDED_OPTION                                                                             \
+  {                                                                                                \
+    "sharded", "boolean", "false",                                                                 \
+        "X is this rank's share of the signals; every rank gets the same atoms"                    \
+  }
+
+static dt_fit fit_arguments(dt_call *call, int options) {
+  dt_read_options(call, options);
+  dt_sharded_option(call);
   const dt_matrix atoms = dt_matrix_argument(call, 1, "the dictionary");
   const dt_matrix signals = dt_matrix_argument(call, 2, "the signals");
   const dt_sparse codes = dt_sparse_argument(call, 3, "the codes");
@@ -21,13 +32,17 @@ static const dt_option mod_options[] = {
     {"step", "nonnegative", "1", "the share of the full step to take"},
     {"constraint", "sphere|ball", "sphere", "scale every atom to norm 1, or only the longer ones"},
     REPLACE_OPTION,
+    SHARDED_OPTION,
     {0}};
 
+enum { ONE_BATCH, LAST_BATCH };
+
 static int mod_update(dt_call *call) {
-  const dt_fit fit = fit_arguments(call);
-  dt_mod_options options = {NULL, dt_number_option(call, "step", 1),
-                            dt_flag_option(call, "replace"),
-                            dt_option_is(call, "constraint", "ball")};
+  const dt_fit fit = fit_arguments(call, 4);
+  dt_mod_options options = {
+      NULL, dt_number_option(call, "step", 1), dt_flag_option(call, "replace"),
+      dt_option_is(call, "constraint", "ball"),
+      call->operation->variant == LAST_BATCH ? dt_test_matrix(call->lua, 5) : NULL};
   dt_matrix weights, atoms;
   if (dt_push_option(call, "weights")) {
     weights = dt_matrix_argument(call, -1, "the weights");
@@ -45,10 +60,11 @@ static int mod_update(dt_call *call) {
 static const dt_option ksvd_options[] = {
     {"exact", "boolean", "false", "use the leading singular vector, not one power step towards it"},
     REPLACE_OPTION,
+    SHARDED_OPTION,
     {0}};
 
 static int ksvd_step(dt_call *call) {
-  const dt_fit fit = fit_arguments(call);
+  const dt_fit fit = fit_arguments(call, 4);
   const dt_ksvd_options options = {dt_flag_option(call, "exact"), dt_flag_option(call, "replace")};
   dt_fit result;
   dt_ksvd_report report;
@@ -61,12 +77,54 @@ static int ksvd_step(dt_call *call) {
   return 3;
 }
 
-static const dt_option seed_options[] = {DT_SEED_OPTION, {0}};
+static int statistics(dt_call *call) {
+  const dt_fit fit = fit_arguments(call, 4);
+  dt_statistics sums;
+  dt_check(call, dt_gather_statistics(call->context, &fit, NULL, &sums));
+  dt_push_copy(call, &sums.all, DT_F64);
+  return 1;
+}
+
+static const dt_option online_options[] = {
+    {"forgetting", "nonnegative", "16",
+     "step t scales the earlier sums by (1 - 1/t) to this power"},
+    REPLACE_OPTION,
+    SHARDED_OPTION,
+    {0}};
+
+static int online_update(dt_call *call) {
+  lua_State *lua = call->lua;
+  const dt_fit fit = fit_arguments(call, 5);
+  dt_online_options options = {.replace = dt_flag_option(call, "replace")};
+  double steps = 1;
+  if (!lua_isnil(lua, 4)) {
+    if (lua_istable(lua, 4) && lua_getfield(lua, 4, "sums") != LUA_TNIL)
+      options.earlier = dt_test_matrix(lua, -1);
+    if (!options.earlier)
+      dt_refuse(call, 4, "the memory", "nil or the second result of the last step");
+    lua_getfield(lua, 4, "steps");
+    steps += (double)dt_integer_argument(call, lua_gettop(lua), "memory.steps", 1);
+  }
+  options.kept = pow(1 - 1 / steps, dt_number_option(call, "forgetting", 0));
+  dt_online_result result;
+  dt_check(call, dt_online_update(call->context, &fit, &options, &result));
+  dt_push_dictionary(call, &result.atoms);
+  lua_newtable(lua);
+  dt_push_copy(call, &result.sums, DT_F64);
+  lua_setfield(lua, -2, "sums");
+  dt_set_number(call, "steps", steps);
+  dt_set_integer(call, "replaced", result.replaced);
+  return 2;
+}
+
+static const dt_option seed_options[] = {DT_SEED_OPTION, SHARDED_OPTION, {0}},
+                       move_options[] = {SHARDED_OPTION, {0}};
 
 static int seed_centres(dt_call *call) {
   const dt_matrix signals = dt_matrix_argument(call, 1, "the signals");
   const int64_t count = dt_integer_argument(call, 2, "the number of centres", 1);
   dt_read_options(call, 3);
+  dt_sharded_option(call);
   const dt_matrix centres = dt_push_matrix(call, signals.type, signals.rows, count);
   dt_check(call, dt_kmeans_seed(call->context, dt_random_option(call), &signals, &centres));
   return 1;
@@ -81,13 +139,22 @@ static int nearest_centres(dt_call *call) {
   return 2;
 }
 
-static int move_centres(dt_call *call) {
-  const dt_matrix centres = dt_matrix_argument(call, 1, "the centres");
-  const dt_matrix signals = dt_matrix_argument(call, 2, "the signals");
+static int add_members(dt_call *call) {
+  const dt_matrix sums = dt_matrix_argument(call, 1, "the sums"),
+                  signals = dt_matrix_argument(call, 2, "the signals");
   const dt_matrix labels = dt_labels_argument(call, 3, "the labels");
-  const dt_matrix distances = dt_matrix_argument(call, 4, "the distances");
-  const dt_matrix moved = dt_push_copy(call, &centres, centres.type);
-  dt_check(call, dt_move_centres(call->context, &signals, &labels, &distances, &moved));
+  dt_check(call, dt_add_members(call->context, &signals, &labels, &sums));
+  return 0;
+}
+
+static int move_centres(dt_call *call) {
+  dt_read_options(call, 4);
+  dt_sharded_option(call);
+  const dt_matrix sums = dt_matrix_argument(call, 1, "the sums"),
+                  signals = dt_matrix_argument(call, 2, "the signals");
+  const dt_matrix distances = dt_matrix_argument(call, 3, "the distances");
+  const dt_matrix centres = dt_push_matrix(call, signals.type, signals.rows, sums.cols);
+  dt_check(call, dt_move_centres(call->context, &sums, &signals, &distances, &centres));
   return 1;
 }
 
@@ -115,12 +182,25 @@ static const dt_operation operations[] = {
      "One sweep of K-SVD. Returns unit atoms, their codes, and a table with the mean squared "
      "`error` and the number of atoms `replaced`.",
      .options = ksvd_options},
+    {"online_update", DT_LIBRARY, online_update,
+     "(D: Array, X: Array, S: Array, memory?: table, options?: table): Dictionary, table",
+     "One step of online learning on a small batch. It adds S S' and X S' to the sums A and B, and "
+     "moves each atom in turn by (B_k - D A_k) / A_kk, within the unit ball. Also returns the "
+     "memory for the next step, which is nil at the first.",
+     .options = online_options},
+    {"statistics", DT_INTERNAL, statistics, .signature = "(D: Array, X: Array, S: Array): Matrix"},
+    {"finish_mod", DT_INTERNAL, mod_update,
+     "(D: Array, X: Array, S: Array, options: table, statistics?: Matrix): Dictionary, table",
+     "As `mod_update`, after batches with these statistics.", mod_options, .variant = LAST_BATCH},
     {"seed_centres", DT_INTERNAL, seed_centres,
      "(X: Matrix, count: integer, options?: table): Matrix", .options = seed_options},
     {"nearest_centres", DT_INTERNAL, nearest_centres,
      .signature = "(centres: Matrix, X: Matrix): Matrix, Matrix"},
+    {"add_members", DT_INTERNAL, add_members,
+     .signature = "(sums: Matrix, X: Matrix, labels: Matrix)"},
     {"move_centres", DT_INTERNAL, move_centres,
-     .signature = "(centres: Matrix, X: Matrix, labels: Matrix, distances: Matrix): Matrix"},
+     "(sums: Matrix, X: Matrix, distances: Matrix, options: table): Matrix",
+     .options = move_options},
     {"real_matrix", DT_INTERNAL, real_matrix, "(value: any, name: string): Matrix",
      .help = "The value as a finite f32 or f64 Matrix, copied only if it is not one."},
     {0}};

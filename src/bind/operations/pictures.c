@@ -1,5 +1,6 @@
 #include "bind/operations.h"
 #include "io/photo.h"
+#include "io/read_ahead.h"
 #include "io/tiff_file.h"
 
 #include <string.h>
@@ -14,12 +15,16 @@ static bool names_tiff(const char *path) {
   return ends_with(path, ".tif") || ends_with(path, ".tiff");
 }
 
+static void push_raster(dt_call *call, const dt_raster *raster) {
+  const dt_image shape = dt_photo_shape(raster);
+  const dt_image image = dt_push_image(call, shape.rows, shape.cols, shape.channels);
+  dt_check(call, dt_raster_to_image(call->context, raster, &image));
+}
+
 static void push_photo(dt_call *call, const char *path, const dt_buffer *content) {
   dt_raster raster;
   dt_check_file(call, path, dt_decode_raster(call->context, content, &raster));
-  const dt_image shape = dt_photo_shape(&raster);
-  const dt_image image = dt_push_image(call, shape.rows, shape.cols, shape.channels);
-  dt_check_file(call, path, dt_raster_to_image(call->context, &raster, &image));
+  push_raster(call, &raster);
 }
 
 static void push_tiff(dt_call *call, const char *path) {
@@ -51,6 +56,32 @@ static int decode_image(dt_call *call) {
   const char *bytes = luaL_checklstring(call->lua, 1, &size);
   push_photo(call, "the picture", &(dt_buffer){(unsigned char *)bytes, (int64_t)size});
   return 1;
+}
+
+static const char READING[] = "dictum.reading";
+
+static int end_reading(lua_State *lua) {
+  dt_end_read_ahead(luaL_checkudata(lua, 1, READING));
+  return 0;
+}
+
+static int read_ahead(dt_call *call) {
+  const char *path = dt_string_argument(call, 1, "the path");
+  dt_read_ahead *reading = lua_newuserdatauv(call->lua, sizeof *reading, 0);
+  luaL_newmetatable(call->lua, READING);
+  lua_pushcfunction(call->lua, end_reading);
+  lua_setfield(call->lua, -2, "__gc");
+  lua_setmetatable(call->lua, -2);
+  dt_start_read_ahead(path, reading);
+  return 1;
+}
+
+static int await_image(dt_call *call) {
+  dt_read_ahead *reading = luaL_checkudata(call->lua, 1, READING);
+  const dt_raster *raster = dt_await_read_ahead(reading);
+  if (raster) push_raster(call, raster);
+  dt_end_read_ahead(reading);
+  return raster != NULL;
 }
 
 #define LIKE_OPTION                                                                                \
@@ -131,6 +162,8 @@ static const dt_operation operations[] = {
      "Writes ids as a PNG or TIFF that `read_mask` reads back.", .options = mask_options},
     {"inspect_mask", DT_INTERNAL, read_mask,
      .signature = "(path: string): Matrix, {colour: boolean, lossy: boolean, palette?: Matrix}"},
+    {"read_ahead", DT_INTERNAL, read_ahead, .signature = "(path: string): userdata"},
+    {"await_image", DT_INTERNAL, await_image, .signature = "(reading: userdata): Image?"},
     {"decode_image", DT_INTERNAL, decode_image, .signature = "(bytes: string): Image"},
     {0}};
 

@@ -4,6 +4,7 @@
 
 #include <cblas.h>
 #include <omp.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -95,6 +96,15 @@ static int run_program(dt_call *call) {
   return 3;
 }
 
+static int scratch_folder(dt_call *call) {
+  const char *base = getenv("TMPDIR");
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/dictum-XXXXXX", base && *base ? base : P_tmpdir);
+  if (!mkdtemp(path)) dt_check_file(call, path, dt_system_error(call->context));
+  lua_pushstring(call->lua, path);
+  return 1;
+}
+
 static int time_operations(dt_call *call) {
   lua_settop(call->lua, 1);
   call->host->timed = lua_isfunction(call->lua, 1);
@@ -180,6 +190,7 @@ static const dt_operation operations[] = {
     {"run_program", DT_INTERNAL, run_program,
      "(arguments: string[], input: string): integer, string, string",
      .help = "Its status, output and errors."},
+    {"scratch_folder", DT_INTERNAL, scratch_folder, .signature = "(): string"},
     {"time_operations", DT_INTERNAL, time_operations, "(record?: function)",
      .help = "Has `record` called with the name and the seconds of each operation."},
     {"random_state", DT_INTERNAL, random_state, .signature = "(state?: integer): integer"},

@@ -1,0 +1,35 @@
+-- Histograms of gradients over three frames, and of the optical flow between them once the camera's
+-- is taken out, in space-time cells (Khan, thesis, chapter 2). The frame's colours come too.
+local colour = require "dictum.features.colour"
+local native = require "dictum.native"
+
+local motion = { normalised = true, temporal = true }
+
+motion.options = {
+  side = { default = 16, type = "count", help = "of 2 x 2 cells, in pixels" },
+  flow = {
+    default = 0.5,
+    type = "nonnegative",
+    help = "the weight of the flow beside the gradients; when training, chosen on held-out frames",
+  },
+  colour = { default = 1, type = "nonnegative", help = "that of the colours" },
+}
+
+---@param image Image
+---@param grid Grid
+---@param options table
+---@param scene Scene
+---@return Matrix
+function motion.extract(image, grid, options, scene)
+  local parts = { native.space_time_histograms(scene.motion.frames, grid, { size = options.side }) }
+  if options.flow > 0 then
+    parts[2] = options.flow
+      * native.space_time_histograms(scene.motion.flows, grid, { of = "flow", size = options.side })
+  end
+  if options.colour > 0 then
+    parts[#parts + 1] = options.colour * colour.extract(image, grid, { size = 2 * options.side })
+  end
+  return native.vcat(parts)
+end
+
+return motion
