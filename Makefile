@@ -3,7 +3,9 @@ PYTHON ?= /usr/bin/python3
 DATA ?= ../shared/data
 JOBS ?= $(shell nproc)
 BUILD ?= build
+PREFIX ?= /usr/local
 TOOLS := build/tools
+VERSION := $(shell sed -n 's/^local dictum = { version = "\(.*\)" }/\1/p' lua/dictum/library.lua)
 export DICTUM_DATA := $(abspath $(DATA))
 export PYTHONPATH := $(abspath tests/tools)
 
@@ -11,9 +13,11 @@ BUILD_PACKAGES := build-essential pkg-config liblua5.4-dev libreadline-dev lua-a
 	lua-filesystem-dev libopenblas-openmp-dev liblapacke-dev libstb-dev libexif-dev libpng-dev \
 	libzip-dev libcsv-dev liblbfgs-dev libtiff-dev libmaxflow-dev libmatio-dev liblinear-dev \
 	libchafa-dev libglib2.0-dev
-TEST_PACKAGES := gnuplot-nox libcmocka-dev lua-busted libvlfeat-dev python3-pytest python3-pexpect \
+# For plots, video files and many machines. All else works without them.
+OPTIONAL_PACKAGES := gnuplot-nox ffmpeg libopenmpi-dev openmpi-bin
+TEST_PACKAGES := time lua5.4 luarocks libcmocka-dev lua-busted libvlfeat-dev python3-pytest python3-pexpect \
 	python3-numpy python3-scipy python3-sklearn python3-skimage python3-pil python3-tifffile
-CHECK_PACKAGES := clang-format clang-tidy libomp-dev lua-check black flake8 shellcheck
+CHECK_PACKAGES := clang clang-format clang-tidy libomp-dev lua-check black flake8 shellcheck
 
 C_FILES = $(shell find src tests -name '*.[ch]' -o -name '*.cpp')
 COMPILE = $(MAKE) --no-print-directory -s -j$(JOBS) -f src/build.mk BUILD=$(BUILD)
@@ -30,7 +34,9 @@ define require
 	echo "'make $2' installs them." >&2; exit 1; }
 endef
 
-define install
+define apt_install
+@command -v apt-get >/dev/null || { echo "There is no apt here. Install what Debian 12 calls:"; \
+	echo $1 | fold -s; exit 1; } >&2
 @missing=$$($(call absent,$1)); [ -n "$$missing" ] || exit 0; \
 	[ "$$(id -u)" = 0 ] || sudo=sudo; echo "Installing $$missing"; $$sudo apt-get update -qq && \
 	$$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$missing
@@ -38,7 +44,7 @@ endef
 
 .NOTPARALLEL:
 .PHONY: all help setup setup-checks demo test test-native sanitize check format reference bench \
-	accuracy clean
+	accuracy clean module portable fuzz install uninstall dist deb
 
 all: ## build build/dictum
 	$(call require,$(BUILD_PACKAGES),setup)
@@ -48,10 +54,10 @@ help: ## list these tasks
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
 
 setup: ## install the Debian packages for building and testing
-	$(call install,$(BUILD_PACKAGES) $(TEST_PACKAGES))
+	$(call apt_install,$(BUILD_PACKAGES) $(OPTIONAL_PACKAGES) $(TEST_PACKAGES))
 
 setup-checks: setup ## also the formatters and linters; needs npm and micromamba
-	$(call install,$(CHECK_PACKAGES))
+	$(call apt_install,$(CHECK_PACKAGES))
 	@[ -x $(TOOLS)/node_modules/.bin/stylua ] || \
 		npm install --silent --prefix $(TOOLS) @johnnymorganz/stylua-bin@2.5.2
 	@[ -x $(TOOLS)/luals/bin/lua-language-server ] || \
@@ -72,12 +78,21 @@ test-native: all
 sanitize: ## run the C and Lua tests under AddressSanitizer and UBSan
 	@$(MAKE) --no-print-directory test-native BUILD=build/sanitize CFLAGS='-O1 -g $(SANITIZE)'
 
+fuzz: ## feed damaged files to the parsers under the sanitizers, for SECONDS=120 from SEED=1
+	@$(MAKE) --no-print-directory all BUILD=build/sanitize CFLAGS='-O1 -g $(SANITIZE)'
+	build/sanitize/dictum tests/fuzz/run.lua $(or $(SECONDS),120) $(or $(SEED),1)
+
+portable: ## build with clang, and without MPI or any x86 extension, and test the kernels
+	@$(COMPILE) BUILD=build/portable CC=clang CXX=clang++ SETS=portable MPI= CFLAGS=-O1
+	build/portable/dictum tests/tools/busted.lua $(addprefix tests/spec/,omp_spec.lua lasso_spec.lua vision_spec.lua)
+
 check: all ## check formatting, lint, types, and that the reference is current
 	@clang-format --dry-run --Werror $(C_FILES)
 	$(TOOLS)/node_modules/.bin/stylua --check lua examples tests
 	black $(PYTHON_STYLE) --check tests
 	flake8 --max-line-length 100 --extend-ignore E203 tests
 	shellcheck .ci/run
+	$(PYTHON) tests/tools/layers.py
 	luacheck --quiet --no-color lua examples tests
 	$(BUILD)/dictum tests/tools/reference.lua | diff doc/reference.md -
 	@mkdir -p build/types
@@ -103,6 +118,42 @@ bench: all ## time dictum against its peers; ONLY=word picks some
 
 accuracy: all ## train and score on the public sets in DATA; ONLY=word picks some
 	$(PYTHON) tests/accuracy/run.py $(ONLY)
+
+module: ## build build/dictum.so, the library for a stock Lua 5.4
+	$(call require,$(BUILD_PACKAGES),setup)
+	@$(COMPILE) $(BUILD)/dictum.so
+
+ROOT = $(DESTDIR)$(PREFIX)
+
+install: all ## install under PREFIX=/usr/local, within DESTDIR if it is given
+	install -D -s $(BUILD)/dictum "$(ROOT)/bin/dictum"
+	install -D -m 644 doc/dictum.1 "$(ROOT)/share/man/man1/dictum.1"
+	install -D -m 644 -t "$(ROOT)/share/doc/dictum" README.md LICENSE
+	install -D -m 644 -t "$(ROOT)/share/doc/dictum/doc" doc/*.md doc/*.jpg
+	install -D -m 644 -t "$(ROOT)/share/doc/dictum/examples" examples/*.lua
+
+uninstall: ## remove that again
+	rm -f "$(ROOT)/bin/dictum" "$(ROOT)/share/man/man1/dictum.1"
+	rm -rf "$(ROOT)/share/doc/dictum"
+
+dist: ## write the committed sources to build/dictum-VERSION.tar.gz
+	@mkdir -p $(BUILD)
+	git archive --prefix dictum-$(VERSION)/ -o $(BUILD)/dictum-$(VERSION).tar.gz HEAD
+
+PACKAGE = $(BUILD)/package
+
+# The libraries' packages come from dpkg-shlibdeps, which needs a debian/control to be there.
+deb: ## write a Debian package to build/, with DEBFULLNAME and DEBEMAIL as its maintainer
+	@rm -rf $(PACKAGE) && mkdir -p -m 755 $(PACKAGE)/debian $(PACKAGE)/root/DEBIAN
+	@$(MAKE) --no-print-directory install DESTDIR=$(PACKAGE)/root PREFIX=/usr
+	@cd $(PACKAGE) && touch debian/control && needs=$$(dpkg-shlibdeps -O root/usr/bin/dictum) && \
+		printf '%s\n' 'Package: dictum' 'Version: $(VERSION)' 'Section: science' 'Priority: optional' \
+		"Architecture: $$(dpkg --print-architecture)" \
+		"Maintainer: $${DEBFULLNAME:-local build} <$${DEBEMAIL:-root@localhost}>" \
+		"Depends: libopenblas0-openmp, $${needs#*=}" 'Recommends: gnuplot-nox' \
+		'Suggests: ffmpeg, openmpi-bin' \
+		'Description: sparse coding and discriminative dictionary learning' > root/DEBIAN/control
+	dpkg-deb --root-owner-group -Zgzip --build $(PACKAGE)/root $(BUILD)
 
 clean: ## remove everything that was built
 	rm -rf build

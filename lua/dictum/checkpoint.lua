@@ -42,7 +42,8 @@ function checkpoint.read(path, facts)
     return progress.note("note: there is no %s, so training starts afresh", path)
   end
   local saved, wanted = archive.read(path, "checkpoint"), fingerprint(facts)
-  for name in pairs(options.merge(wanted, saved.facts)) do
+  -- An option that the release which saved it did not have cannot have been different.
+  for name in pairs(saved.facts) do
     if saved.facts[name] ~= wanted[name] then
       text.fail("%s: it is from a run with another `%s`; delete it, or do not resume", path, name)
     end

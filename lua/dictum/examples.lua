@@ -244,7 +244,7 @@ function examples.of(page)
   local code = stop and not own and (LINES .. "."):match("(.-)\n%f[%S]", stop):gsub("\n  ", "\n")
     or assert(implied(page), page.name .. " has no example")
   if page.name:find "^Batches:" then code = RECIPE:format(code) end
-local setting = {}
+  local setting = {}
   for line in SETTING:gmatch "[^\n]+" do
     table.insert(setting, 1, line)
   end

@@ -36,7 +36,10 @@ train.options = {
   iterations = { default = 20, type = "natural", help = "calls of the recipe's `step`" },
   seed = { type = "integer", help = "by default `dictum.seed()`" },
   val = { type = "any", help = "a Dataset or path on which settings are chosen, in place of folds" },
-  callback = { type = "function", help = "called with the state after each iteration; false stops" },
+  callback = {
+    type = "function",
+    help = "called after each iteration with the state, and a function that makes the model so far; false stops",
+  },
   checkpoint = { type = "string", help = "a file that keeps how far training has come" },
   resume = { type = "boolean", help = "go on from that file" },
   sharded = { type = "boolean", help = "share the data among the ranks, which all make this call" },
@@ -155,12 +158,16 @@ function train.train(source, data, given)
   training.validation = validation
 
   ---@param run Run
+  ---@param early? boolean choose thresholds quickly, and leave the options as they were
   ---@return Model
-  local function conclude(run)
-    local content = task.conclude(recipe, training, run, validation)
+  local function conclude(run, early)
+    local chosen = options.merge(settings, early and settings.folds and { folds = 1 } or nil)
+    local view =
+      setmetatable(options.merge(training, { settings = chosen }), getmetatable(training))
+    local content = task.conclude(recipe, view, run, validation)
     local about = {
       recipe = recipe.name,
-      options = options.recorded(settings),
+      options = options.recorded(chosen),
       coding = data.coding,
       present = training.present,
       clips = data.clips,
@@ -174,15 +181,21 @@ function train.train(source, data, given)
     settings,
     { recipe = recipe.name, data = { #data, table.unpack(task.counts(data)) } }
   )
+  for name in pairs(train.declarations(recipe, data.task)) do
+    if facts[name] == nil then facts[name] = "(none)" end
+  end
   local save, start =
     saved and checkpoint.writer(saved, facts), resume and checkpoint.read(saved, facts) or nil
   local run = loop.run(recipe, training, recipe.name, function(so_far)
     unfinished = function()
-      settings.folds = settings.folds and 1
-      return conclude(options.merge(so_far, { stopped = "training was interrupted" }))
+      return conclude(options.merge(so_far, { stopped = "training was interrupted" }), true)
     end
     if save and not (run_options.sharded and cluster.rank() > 0) then save(so_far) end
-    if callback and so_far.history[1] and so_far ~= start then return callback(so_far.state) end
+    if callback and so_far.history[1] and so_far ~= start then
+      return callback(so_far.state, function()
+        return conclude(so_far, true)
+      end)
+    end
   end, start)
   if run.stopped then progress.note("warning: %s; the model is the last good one", run.stopped) end
   local trained = conclude(run)

@@ -142,7 +142,11 @@ dt_status dt_code_signals(dt_context *context, const dt_dictionary *dictionary,
     }
     DT_TRY(dt_poll(context));
     close_gaps(&task.codes, coder->max_atoms);
-    DT_TRY(append(context, &task, codes, &capacity));
+    if (task.codes.cols == signals->cols) {
+      *codes = task.codes;
+    } else {
+      DT_TRY(append(context, &task, codes, &capacity));
+    }
   }
   return check_costs(context, signals, costs);
 }

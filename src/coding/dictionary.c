@@ -44,7 +44,7 @@ dt_status dt_dictionary_size(dt_context *context, const dt_matrix *atoms, dt_typ
 }
 
 /* The square of a float cannot leave the range of a double. */
-static double normalise_floats(float *values, int64_t count) {
+DT_WIDE static double normalise_floats(float *values, int64_t count) {
   double squares = 0;
 #pragma omp simd reduction(+ : squares) simdlen(8)
   for (int64_t i = 0; i < count; i++) squares += (double)values[i] * values[i];

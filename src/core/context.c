@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 struct dt_block {
   dt_block *older;
@@ -22,6 +23,14 @@ void dt_locate_message(dt_context *context, const char *place) {
   dt_set_message(context, "%s: %s", place, cause);
 }
 
+/* Jumping about in a large block otherwise misses the processor's table of pages at every step. */
+static void prefer_huge_pages(void *block, size_t size) {
+  enum { HUGE_PAGE = 1 << 21 };
+  const size_t skipped = -(uintptr_t)block & (HUGE_PAGE - 1);
+  if (size >= 2 * (size_t)HUGE_PAGE)
+    madvise((char *)block + skipped, size - skipped, MADV_HUGEPAGE);
+}
+
 void *dt_alloc(dt_context *context, int64_t count, size_t size) {
   double bytes = (double)count * (double)size;
   dt_block *block = NULL;
@@ -32,6 +41,7 @@ void *dt_alloc(dt_context *context, int64_t count, size_t size) {
     dt_set_message(context, "not enough memory for %.3g GB", bytes / 1e9);
     return NULL;
   }
+  prefer_huge_pages(block, (size_t)count * size);
   block->older = context->blocks;
   context->blocks = block;
   return dt_align(block + 1);

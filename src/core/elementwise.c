@@ -106,6 +106,46 @@ typedef struct entries {
   const dt_matrix *operands[3], *result;
 } entries;
 
+/* The commonest work on f32 needs no doubles. Each function here rounds as it would in those. */
+DT_WIDE static bool compute_floats(const entries *job, int64_t first, int64_t count) {
+  const dt_matrix *a = job->operands[0], *b = job->operands[1], *result = job->result;
+  if (result->type != DT_F32 || a->type != DT_F32 || (b && b->type != DT_F32) || job->operands[2])
+    return false;
+  float *out = dt_entry(result, first);
+  if (!b) {
+    const float *x = dt_entry(a, first);
+    if (job->function != DT_SQRT) return false;
+    for (int64_t k = 0; k < count; k++) out[k] = sqrtf(x[k]);
+    return true;
+  }
+  float constant[DT_CHUNK];
+  const float *sides[2];
+  for (int side = 0; side < 2; side++) {
+    const dt_matrix *operand = job->operands[side];
+    const bool whole = dt_count(operand) == dt_count(result);
+    if (!whole && dt_count(operand) != 1) return false;
+    const float value = *(const float *)operand->data;
+    for (int64_t k = 0; !whole && k < count; k++) constant[k] = value;
+    sides[side] = whole ? dt_entry(operand, first) : constant;
+  }
+  const float *x = sides[0], *y = sides[1];
+  switch (job->function) {
+  case DT_ADD:
+    for (int64_t k = 0; k < count; k++) out[k] = x[k] + y[k];
+    return true;
+  case DT_SUBTRACT:
+    for (int64_t k = 0; k < count; k++) out[k] = x[k] - y[k];
+    return true;
+  case DT_MULTIPLY:
+    for (int64_t k = 0; k < count; k++) out[k] = x[k] * y[k];
+    return true;
+  case DT_DIVIDE:
+    for (int64_t k = 0; k < count; k++) out[k] = x[k] / y[k];
+    return true;
+  default: return false;
+  }
+}
+
 /* Whole numbers may overflow, which only one thread can report. */
 static dt_status store_entries(dt_context *context, const entries *job) {
   const dt_matrix *result = job->result;
@@ -115,6 +155,7 @@ static dt_status store_entries(dt_context *context, const entries *job) {
   for (int64_t first = 0; first < dt_count(result); first += DT_CHUNK) {
     if (status != DT_OK || dt_cancelled(context)) continue;
     const int64_t count = dt_min(DT_CHUNK, dt_count(result) - first);
+    if (compute_floats(job, first, count)) continue;
     double values[DT_CHUNK];
     job->compute(job, first, count, values);
     if (result->type == DT_I32) status = dt_check_range(context, DT_I32, values, count);

@@ -1,4 +1,5 @@
 #include "core/matrix.h"
+#include "core/threads.h"
 
 #include <math.h>
 #include <string.h>
@@ -45,7 +46,7 @@ dt_status dt_refuse_value(dt_context *context, double value, const char *name, i
 }
 
 /* Adding 1 to an exponent of all ones carries into the sign. */
-static bool is_finite_run(const dt_matrix *matrix, int64_t first, int64_t count) {
+DT_WIDE static bool is_finite_run(const dt_matrix *matrix, int64_t first, int64_t count) {
   typedef uint32_t narrow __attribute__((may_alias));
   typedef uint64_t wide __attribute__((may_alias));
   const void *run = dt_entry(matrix, first);

@@ -15,6 +15,14 @@ static inline int dt_workers(const dt_context *context, int64_t tasks) {
 /* The calling thread's number inside a parallel loop, below dt_workers. */
 static inline int dt_worker(void) { return omp_get_thread_num(); }
 
+/* For a plain loop that is too small a part to be a kernel. AVX2 without FMA rounds as SSE2 does.
+ */
+#if defined DT_WITH_X86 && !defined __clang__
+#define DT_WIDE __attribute__((target_clones("avx2", "default")))
+#else
+#define DT_WIDE
+#endif
+
 #define DT_PRAGMA(text) _Pragma(#text)
 
 #define DT_PARALLEL_FOR(context, tasks)                                                            \

@@ -45,8 +45,8 @@ static void apply_table(const dt_crf *crf, int64_t edge, bool turned, double sca
 }
 
 /* With one table, a node's neighbours on each side are summed before the table is applied. */
-static void couple_node(const dt_crf *crf, int64_t node, const double *beliefs, double *sides,
-                        double *expected) {
+DT_WIDE static void couple_node(const dt_crf *crf, int64_t node, const double *beliefs,
+                                double *sides, double *expected) {
   const int64_t labels = crf->labels;
   memset(sides, 0, 2 * labels * sizeof *sides);
   memset(expected, 0, labels * sizeof *expected);
@@ -113,6 +113,18 @@ static void pull_own_tables(const dt_crf *crf, const double *left, const double 
   }
 }
 
+DT_WIDE static void pull_node(const dt_crf *crf, int64_t i, const double *left, const double *right,
+                              double *own, double *sum, double *weights) {
+  const int64_t labels = crf->labels;
+  apply_table(crf, 0, true, 1, left + i * labels, own);
+  for (int64_t k = crf->graph.starts[i]; k < crf->graph.starts[i + 1]; k++) {
+    const dt_link link = crf->graph.links[k];
+    if (link.second) continue;
+    weights[link.edge] += dot(own, right + link.node * labels, labels);
+    add_scaled(sum, crf->energies.weights[link.edge], right + link.node * labels, labels);
+  }
+}
+
 static dt_status pull_shared_table(dt_context *context, const dt_crf *crf, const double *left,
                                    const double *right, const dt_energies *into) {
   const int64_t labels = crf->labels, nodes = crf->graph.nodes;
@@ -121,16 +133,8 @@ static dt_status pull_shared_table(dt_context *context, const dt_crf *crf, const
   DT_TRY(dt_matrix_zeros(context, DT_F64, labels, nodes, &sums));
   DT_TRY(dt_matrix_new(context, DT_F64, labels, labels, &table));
   DT_PARALLEL_FOR_STATIC(context, dt_field_tasks(crf))
-  for (int64_t i = 0; i < nodes; i++) {
-    double *own = (double *)turned.data + i * labels, *sum = (double *)sums.data + i * labels;
-    apply_table(crf, 0, true, 1, left + i * labels, own);
-    for (int64_t k = crf->graph.starts[i]; k < crf->graph.starts[i + 1]; k++) {
-      const dt_link link = crf->graph.links[k];
-      if (link.second) continue;
-      into->weights[link.edge] += dot(own, right + link.node * labels, labels);
-      add_scaled(sum, crf->energies.weights[link.edge], right + link.node * labels, labels);
-    }
-  }
+  for (int64_t i = 0; i < nodes; i++)
+    pull_node(crf, i, left, right, dt_column(&turned, i), dt_column(&sums, i), into->weights);
   DT_TRY(dt_product(context, &(dt_matrix){DT_F64, labels, nodes, (double *)left}, &sums,
                     DT_TURN_SECOND, &table));
   add_scaled(into->tables, 1, table.data, labels * labels);

@@ -9,13 +9,14 @@
   dt_residual_kernel dt_residual_##variant;                                                        \
   dt_accumulate_kernel dt_accumulate_##variant;                                                    \
   dt_greatest_kernel dt_greatest_##variant;                                                        \
+  dt_project_kernel dt_project_##variant;                                                          \
   dt_exchange_kernel dt_exchange_##variant
 
 #define REAL_TABLE(variant)                                                                        \
   {                                                                                                \
     dt_correlate_##variant, dt_pursue_##variant, dt_shoot_##variant, dt_feature_sign_##variant,    \
         dt_residual_##variant, dt_accumulate_##variant, dt_exchange_##variant,                     \
-        dt_greatest_##variant                                                                      \
+        dt_greatest_##variant, dt_project_##variant                                                \
   }
 
 #define DEFINE_SET(set, test)                                                                      \

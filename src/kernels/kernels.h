@@ -78,6 +78,10 @@ typedef double dt_residual_kernel(const void *atoms, int64_t length, const int32
                                   const void *values, int64_t count, const void *signal,
                                   void *residual);
 
+/* products[k] = x' times column indices[k] of `columns`. */
+typedef void dt_project_kernel(const void *columns, int64_t length, const int32_t *indices,
+                               int64_t count, const void *x, void *products);
+
 /* sum += scale * x. */
 typedef void dt_accumulate_kernel(double *sum, double scale, const void *x, int64_t length);
 
@@ -99,6 +103,7 @@ typedef struct dt_real_kernels {
   dt_accumulate_kernel *accumulate;
   dt_exchange_kernel *exchange;
   dt_greatest_kernel *greatest;
+  dt_project_kernel *project;
 } dt_real_kernels;
 
 enum { DT_ORIENTATIONS = 8, DT_SIFT_CELLS = 16, DT_SIFT_LENGTH = DT_ORIENTATIONS * DT_SIFT_CELLS };

@@ -40,6 +40,29 @@ double KERNEL(residual)(const void *atoms, int64_t length, const int32_t *indice
   return sum;
 }
 
+void KERNEL(project)(const void *columns, int64_t length, const int32_t *indices, int64_t count,
+                     const void *x, void *products) {
+  const real *entries = x;
+  for (int64_t k = 0; k < count; k += GROUP) {
+    const real *own[GROUP];
+    vector sums[GROUP] = {0};
+    UNROLL
+    for (int g = 0; g < GROUP; g++)
+      own[g] = (const real *)columns + indices[dt_min(k + g, count - 1)] * length;
+    int64_t i = 0;
+    for (; i + LANES <= length; i += LANES) {
+      UNROLL
+      for (int g = 0; g < GROUP; g++) sums[g] += load(entries + i) * load(own[g] + i);
+    }
+    UNROLL
+    for (int g = 0; g < GROUP; g++) {
+      real sum = sum_lanes(sums[g]);
+      for (int64_t rest = i; rest < length; rest++) sum += entries[rest] * own[g][rest];
+      ((real *)products)[dt_min(k + g, count - 1)] = sum;
+    }
+  }
+}
+
 void KERNEL(accumulate)(double *sum, double scale, const void *x, int64_t length) {
 #pragma omp simd
   for (int64_t i = 0; i < length; i++) sum[i] += scale * ((const real *)x)[i];
@@ -56,7 +79,8 @@ double KERNEL(exchange)(void *residual, const void *old_atom, double value, cons
   }
   real taken = sum_lanes(products);
   for (; i < length; i++) taken += (e[i] + given * old[i]) * fresh[i];
-#pragma omp simd
-  for (int64_t k = 0; k < length; k++) e[k] += given * old[k] - taken * fresh[k];
+  for (i = 0; i + LANES <= length; i += LANES)
+    store(e + i, load(e + i) + given * load(old + i) - taken * load(fresh + i));
+  for (; i < length; i++) e[i] += given * old[i] - taken * fresh[i];
   return taken;
 }

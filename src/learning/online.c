@@ -8,7 +8,7 @@
 #include <math.h>
 
 /* D A is one product for this many atoms, and is then corrected as each of them moves. */
-enum { BLOCK = 16 };
+enum { BLOCK = 32 };
 
 /* An atom whose A_kk is below this share of the greatest counts as unused. */
 static const double LEAST_USAGE = 1e-8;

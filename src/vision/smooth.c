@@ -1,54 +1,72 @@
 #include "vision/smooth.h"
 
 #include "core/arrange.h"
-#include "core/threads.h"
-#include "kernels/kernels.h"
+#include "core/product.h"
 
 #include <math.h>
-#include <string.h>
 
-/* Each column of `result` becomes a Gaussian mean of the nearby columns of `source`. Both f64. */
-static dt_status blend_columns(dt_context *context, const dt_matrix *source, double sigma,
-                               const dt_matrix *result) {
-  const int64_t radius = (int64_t)fmin(ceil(4 * sigma), (double)source->cols - 1);
-  double *weights;
-  DT_ALLOC(context, weights, radius + 1);
-  for (int64_t d = 0; d <= radius; d++) weights[d] = exp(-0.5 * pow((double)d / sigma, 2));
-  DT_PARALLEL_FOR_STATIC(context, dt_count(source) / 65536)
-  for (int64_t j = 0; j < source->cols; j++) {
-    if (dt_cancelled(context)) continue;
-    const int64_t first = dt_max(j - radius, 0), last = dt_min(j + radius, source->cols - 1);
-    double total = 0, *sum = dt_column(result, j);
-    memset(sum, 0, source->rows * sizeof *sum);
-    for (int64_t k = first; k <= last; k++) total += weights[imaxabs(k - j)];
-    for (int64_t k = first; k <= last; k++) {
-      context->kernels->real[DT_F64].accumulate(sum, weights[imaxabs(k - j)] / total,
-                                                dt_column(source, k), source->rows);
+/* A Gaussian is a banded matrix, which is applied to this many places at a time. */
+enum { BLOCK = 32 };
+
+/* The weights of the places from `first` in each of those from `start`. */
+static void weigh(const double *bell, int64_t radius, int64_t first, int64_t start,
+                  const dt_matrix *band) {
+  for (int64_t j = 0; j < band->cols; j++) {
+    double total = 0;
+    for (int64_t i = 0; i < band->rows; i++)
+      total += bell[dt_min(imaxabs(first + i - start - j), radius + 1)];
+    for (int64_t i = 0; i < band->rows; i++)
+      dt_put(band, i + j * band->rows,
+             bell[dt_min(imaxabs(first + i - start - j), radius + 1)] / total);
+  }
+}
+
+/* The columns come in lines of `length`. Each becomes a Gaussian mean of those near it in its line.
+ */
+static dt_status blend(dt_context *context, const dt_matrix *source, int64_t length, double sigma,
+                       const dt_matrix *result) {
+  const int64_t radius = (int64_t)fmin(ceil(4 * sigma), (double)length - 1);
+  double *bell;
+  dt_matrix band;
+  DT_ALLOC(context, bell, radius + 2);
+  DT_TRY(dt_matrix_new(context, result->type, BLOCK + 2 * radius, BLOCK, &band));
+  for (int64_t d = 0; d <= radius + 1; d++)
+    bell[d] = d > radius ? 0 : exp(-0.5 * pow((double)d / sigma, 2));
+  for (int64_t start = 0; start < length; start += BLOCK) {
+    const int64_t first = dt_max(start - radius, 0);
+    band.rows = dt_min(start + BLOCK + radius, length) - first;
+    band.cols = dt_min(BLOCK, length - start);
+    weigh(bell, radius, first, start, &band);
+    for (int64_t line = 0; line < source->cols; line += length) {
+      const dt_matrix near = dt_columns(source, line + first, band.rows),
+                      part = dt_columns(result, line + start, band.cols);
+      DT_TRY(dt_product(context, &near, &band, DT_AS_IS, &part));
     }
   }
-  return dt_poll(context);
+  return DT_OK;
 }
 
 dt_status dt_smooth(dt_context *context, const dt_matrix *field, int64_t rows, int64_t cols,
                     double sigma, const dt_matrix *result) {
+  enum { DEEP = 16 };
   if (sigma == 0 || dt_count(field) == 0) return dt_copy(context, field, result);
   const dt_block *mark = context->blocks;
+  const dt_type type = result->type;
   const int64_t depth = dt_count(field) / (rows * cols);
-  dt_matrix here, there;
-  DT_TRY(dt_matrix_new(context, DT_F64, depth * rows, cols, &here));
-  DT_TRY(dt_matrix_new(context, DT_F64, depth * rows, cols, &there));
-  DT_TRY(dt_copy(context, field, &here));
-  DT_TRY(blend_columns(context, &here, sigma, &there));
-
-  /* Transposed, each row of places is one run of cols * depth entries. */
-  const dt_matrix turned = {DT_F64, cols, depth * rows, here.data};
-  const dt_matrix runs = {DT_F64, cols * depth, rows, here.data};
-  const dt_matrix blended_runs = {DT_F64, cols * depth, rows, there.data};
-  const dt_matrix blended = {DT_F64, cols, depth * rows, there.data};
-  DT_TRY(dt_transpose(context, &there, &turned));
-  DT_TRY(blend_columns(context, &runs, sigma, &blended_runs));
-  DT_TRY(dt_transpose(context, &blended, &here));
-  DT_TRY(dt_copy(context, &here, result));
+  dt_matrix across;
+  DT_TRY(dt_matrix_new(context, type, depth * rows, cols, &across));
+  DT_TRY(blend(context, &(dt_matrix){field->type, depth * rows, cols, field->data}, cols, sigma,
+               &across));
+  if (depth >= DEEP) {
+    DT_TRY(blend(context, &(dt_matrix){type, depth, rows * cols, across.data}, rows, sigma,
+                 &(dt_matrix){type, depth, rows * cols, result->data}));
+  } else {
+    /* Transposed, each row of places is one run of cols * depth entries. */
+    DT_TRY(dt_transpose(context, &across, &(dt_matrix){type, cols, depth * rows, result->data}));
+    DT_TRY(blend(context, &(dt_matrix){type, cols * depth, rows, result->data}, rows, sigma,
+                 &(dt_matrix){type, cols * depth, rows, across.data}));
+    DT_TRY(dt_transpose(context, &(dt_matrix){type, cols, depth * rows, across.data}, result));
+  }
   dt_release(context, mark);
   return DT_OK;
 }

@@ -1,6 +1,9 @@
 """Each recipe with its defaults, trained on `train` and scored on `test`."""
+import json
+import os
+
 import forest
-from targets import DATA, dictum, main, report, train_and_score
+from targets import DATA, ROOT, dictum, main, report, train_and_score
 
 BIKES = ("graz02-bikes", "--foreground", "black")
 
@@ -69,4 +72,147 @@ def fields_scenes():
     fields("msrc21", segment={"accuracy": 0.80, "mean_class_accuracy": 0.70, "seconds": 900})
 
 
-main([class_dictionaries, log_loss, fields_horses, fields_bikes, fields_scenes])
+def compare(title, key, least, *arguments):
+    """Reports one score of each recipe in `least`, and returns the rows and the peak megabytes."""
+    printed, seconds, megabytes = dictum("compare", arguments[0], *least, *arguments[1:], "--json")
+    rows = json.loads(printed)
+    for recipe, wanted in least.items():
+        report(
+            f"{title}, {recipe}",
+            rows[recipe][key],
+            least=wanted,
+            spread=rows[recipe]["spread"][key],
+        )
+    return rows, seconds, megabytes
+
+
+def classes_faces():
+    """YaleB, 504 random projections, 32 a person, three splits; and AR with its own split"""
+    least = {"lcksvd2": 0.95, "classify": 0.98, "src": None}
+    rows = compare(
+        "YaleB",
+        "accuracy",
+        least,
+        DATA / "yaleb",
+        "--train-per-class",
+        32,
+        "--splits",
+        3,
+        "--set",
+        "features=random",
+    )[0]
+    report("lcksvd2, seconds of training", rows["lcksvd2"]["train_seconds"], most=5)
+    report(
+        "src / lcksvd2, time for a sample",
+        rows["src"]["seconds_per_sample"] / rows["lcksvd2"]["seconds_per_sample"],
+        least=20,
+    )
+    names = "--signals tr_dat --labels trls --test-signals tt_dat --test-labels ttls".split()
+    compare(
+        "AR", "accuracy", {"lcksvd2": 0.87, "classify": 0.92}, DATA / "ar/AR_EigenFace.mat", *names
+    )
+
+
+def classes_objects():
+    """Caltech-101, pyramids, 30 a class, three splits, mean accuracy of the classes"""
+    flags = "--train-per-class", 30, "--splits", 3, "--set", "features=pyramid"
+    _, seconds, megabytes = compare(
+        "Caltech",
+        "mean_class_accuracy",
+        {"lcksvd2": 0.69, "classify": 0.72},
+        DATA / "caltech101",
+        *flags,
+    )
+    report("seconds a split, for both", seconds / 3, most=300)
+    report("megabytes", megabytes, most=3000)
+
+
+def margins_horses():
+    """Weizmann horses, plain SIFT"""
+    start = train_and_score("superlatent", "weizmann", "--set", "iterations=0")
+    report("K-means and SVM, accuracy", start["accuracy"])
+    report("K-means and SVM, eer", start["eer"])
+    for recipe, accuracy, eer in [("topdown", 0.86, 0.65), ("superlatent", 0.84, 0.62)]:
+        scores = train_and_score(recipe, "weizmann")
+        report(f"{recipe}, accuracy", scores["accuracy"], least=accuracy)
+        report(f"{recipe}, eer", scores["eer"], least=eer)
+        report(f"{recipe}, seconds of training", scores["seconds"], most=120)
+    report("superlatent over its start, eer", scores["eer"] - start["eer"], least=0.1)
+
+
+def margins_bikes():
+    """Graz bikes, plain SIFT"""
+    for recipe in ["topdown", "superlatent"]:
+        report(f"{recipe}, eer", train_and_score(recipe, *BIKES)["eer"])
+
+
+def clips():
+    """DAVIS: `segment` with features=motion, from the first half of a clip to the second"""
+    for name in ["tennis", "bmx-trees"]:
+        folder = DATA / "davis" / name
+        half = len(os.listdir(folder / "frames")) // 2
+        dictum(
+            "train",
+            "segment",
+            folder,
+            "--frames",
+            f"1:{half}",
+            "--set",
+            "features=motion",
+            "-o",
+            "model.npz",
+        )
+        scores = json.loads(
+            dictum("eval", "model.npz", folder, "--frames", f"{half + 1}:end", "--json")[0]
+        )
+        report(f"{name}, box hit rate", scores["box_hit_rate"], least=0.8)
+        report(f"{name}, eer", scores["eer"])
+
+
+def per_class():
+    """MSRC-21, each class against the rest, mean EER"""
+    printed = dictum(ROOT / "examples/per_class.lua", DATA / "msrc21")[0]
+    plain, trained, inferred = (float(word) / 100 for word in printed.split()[-3:])
+    report("K-SVD dictionaries", plain)
+    report("CRF-trained dictionaries, alone", trained)
+    report("the same, with the CRF", inferred)
+    report("alone, over K-SVD", trained - plain, least=0.05)
+
+
+def ranks():
+    """Weizmann horses: `segment` on several ranks"""
+    eers = []
+    for count in [1, 2, 4]:
+        launcher = [
+            "mpirun",
+            "--allow-run-as-root",
+            "--oversubscribe",
+            "--bind-to",
+            "none",
+            "-n",
+            str(count),
+        ]
+        dictum("train", "segment", DATA / "weizmann/train", "-o", "model.npz", launcher=launcher)
+        eers.append(
+            json.loads(dictum("eval", "model.npz", DATA / "weizmann/test", "--json")[0])["eer"]
+        )
+        report(f"eer with {count}", eers[-1])
+    report("greatest difference", max(eers) - min(eers), most=0.01)
+
+
+main(
+    [
+        class_dictionaries,
+        log_loss,
+        fields_horses,
+        fields_bikes,
+        fields_scenes,
+        classes_faces,
+        classes_objects,
+        margins_horses,
+        margins_bikes,
+        clips,
+        per_class,
+        ranks,
+    ]
+)

@@ -20,7 +20,9 @@ def product(D, X):
 
     for block in [256, 1024, len(rows)]:
         parts = [rows[first : first + block] for first in range(0, len(rows), block)]
-        timers.append(timer(functools.partial(multiply, parts, np.empty((block, D.shape[1]), X.dtype))))
+        timers.append(
+            timer(functools.partial(multiply, parts, np.empty((block, D.shape[1]), X.dtype)))
+        )
     return timers[np.median(race(*timers, rounds=3), axis=1).argmin()]
 
 
@@ -34,7 +36,12 @@ def against_product(title, name, code, most):
 def omp():
     """orthogonal matching pursuit"""
     against_product("SIFT, 128 x 256, 8 atoms", "sift", OMP, 3.5)
-    against_product("the same, order-recursive", "sift", OMP.replace("8", "8, selection = 'order_recursive'"), None)
+    against_product(
+        "the same, order-recursive",
+        "sift",
+        OMP.replace("8", "8, selection = 'order_recursive'"),
+        None,
+    )
     against_product("patches, 64 x 256, 10 atoms", "patches", OMP.replace("8", "10"), 7)
     against_product("faces, 504 x 570, 30 atoms", "faces", OMP.replace("8", "30"), 5)
 
@@ -58,7 +65,12 @@ def lasso():
     D, X, setup = work("sift")
     lua, few = Lua(f"{setup} few = X:columns '1:{FEW}'"), X[:, :FEW]
     peer = Lasso(alpha=0.15 / len(X), fit_intercept=False, precompute=True, max_iter=10**4)
-    ours, shooting, theirs = race(lua.timer(LASSO), lua.timer("lasso_shoot(D, few, {lambda = 0.15})"), timer(lambda: peer.fit(D, few)), rounds=3)
+    ours, shooting, theirs = race(
+        lua.timer(LASSO),
+        lua.timer("lasso_shoot(D, few, {lambda = 0.15})"),
+        timer(lambda: peer.fit(D, few)),
+        rounds=3,
+    )
     median("lasso_shoot, microseconds a signal", shooting / FEW * 1e6)
     median("scikit-learn / lasso", theirs / FEW / ours * X.shape[1])
 
@@ -66,7 +78,11 @@ def lasso():
         return np.sum((few - np.float64(D) @ S) ** 2) / 2 + 0.15 * np.abs(np.float64(S)).sum()
 
     dictum("code", "sift-atoms.npy", "sift.npy", "-o", "S.npy", "--set", "lambda=0.15")
-    report("objective / scikit-learn's - 1", objective(np.load("S.npy")[:, :FEW]) / objective(peer.coef_.T) - 1, most=0)
+    report(
+        "objective / scikit-learn's - 1",
+        objective(np.load("S.npy")[:, :FEW]) / objective(peer.coef_.T) - 1,
+        most=0,
+    )
 
 
 def variants():
@@ -91,7 +107,9 @@ def variants():
             own, narrow = race(lua.timer(code, usual), lua.timer(code, "dictum.kernels 'avx2'"))
             median(f"{name}, AVX2 / AVX-512", narrow / own, most=1.6)
     repeated = "for _ = 1, 200 do omp(%s, one, {sparsity = 8}) end"
-    prepared, bare = race(lua.timer(repeated % "D", f"{usual} dictum.threads(2)"), lua.timer(repeated % "atoms"))
+    prepared, bare = race(
+        lua.timer(repeated % "D", f"{usual} dictum.threads(2)"), lua.timer(repeated % "atoms")
+    )
     median("one signal on a Dictionary, microseconds a call", prepared / 200 * 1e6)
     median("that / on a bare Matrix", prepared / bare, most=0.2)
 

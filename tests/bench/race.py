@@ -19,7 +19,10 @@ class Lua:
         self.number(f"dictum.threads(1) {setup} return 0")
 
     def number(self, code):
-        print(f"print(select(2, pcall(function() {' '.join(code.split())} end)))", file=self.child.stdin)
+        print(
+            f"print(select(2, pcall(function() {' '.join(code.split())} end)))",
+            file=self.child.stdin,
+        )
         return float(self.child.stdout.readline())
 
     def timer(self, code, before=""):
@@ -39,7 +42,9 @@ def timer(body):
 
 def race(*timers, rounds=ROUNDS):
     """The seconds of each contender in each round, after one round to warm up."""
-    return np.array([[seconds() for seconds in timers] for _ in range(rounds + (rounds > 1))])[-rounds:].T
+    return np.array([[seconds() for seconds in timers] for _ in range(rounds + (rounds > 1))])[
+        -rounds:
+    ].T
 
 
 def median(title, values, **target):
@@ -53,4 +58,6 @@ def describe_machine():
     names = [line.split(": ")[1] for line in lines if line.startswith("model name")]
     blas = next(entry for entry in threadpool_info() if entry["internal_api"] == "openblas")
     kernels = dictum("-e", "print((dictum.kernels()))")[0].strip()
-    print(f"{len(names)} x {', '.join(set(names))}; dictum's kernels {kernels}; OpenBLAS's {blas['architecture']}")
+    print(
+        f"{len(names)} x {', '.join(set(names))}; dictum's kernels {kernels}; OpenBLAS's {blas['architecture']}"
+    )

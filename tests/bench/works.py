@@ -10,10 +10,16 @@ OF_PHOTOS = """local parts = {}
       local image = dictum.read_image(path)
       parts[k] = %%s
     end
-    X = dictum.hcat(parts)""" % ", ".join(f"[[{path}]]" for path in PHOTOS)
+    X = dictum.hcat(parts)""" % ", ".join(
+    f"[[{path}]]" for path in PHOTOS
+)
 SIGNALS = {
     "sift": (OF_PHOTOS % "dictum.dense_sift(image, {step = 12})", 256, 8),
-    "patches": (OF_PHOTOS % "dictum.patches(image:grey(), {step = 12})" + " X = X - X:mean(1)", 256, 10),
+    "patches": (
+        OF_PHOTOS % "dictum.patches(image:grey(), {step = 12})" + " X = X - X:mean(1)",
+        256,
+        10,
+    ),
     "faces": (
         f"""local faces, parts = dictum.dataset [[{DATA / "yaleb"}]], {{}}
         for k = 1, #faces do parts[k] = faces:image(k):pixels():t() end

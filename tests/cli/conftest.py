@@ -3,6 +3,7 @@ import pathlib
 import subprocess
 
 import numpy as np
+import pexpect
 import pytest
 from PIL import Image
 
@@ -15,6 +16,7 @@ QUICK = "--set atoms=8 --set size=8 --set iterations=2 --set samples=600 --set f
 def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
 
 
 def dictum(*arguments, status=0, stdin="", **more):
@@ -26,6 +28,22 @@ def dictum(*arguments, status=0, stdin="", **more):
 
 def lua(code):
     return dictum("-e", code).stdout.strip()
+
+
+class Prompt:
+    def __init__(self, *environment):
+        command = ["-u", "NO_COLOR", "TERM=dumb", *environment, DICTUM]
+        self.child = pexpect.spawn("env", command, encoding="utf-8", timeout=30)
+        self.child.delaybeforesend = None
+        self.wait()
+
+    def wait(self):
+        self.child.expect_exact(["dictum> ", "...> "])
+        return self.child.before
+
+    def enter(self, line):
+        self.child.sendline(line)
+        return self.wait().split("\n", 1)[1].strip()
 
 
 def public_data(name):

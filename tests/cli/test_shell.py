@@ -3,21 +3,7 @@ import time
 
 import pexpect
 import pytest
-from conftest import DICTUM, ROOT, dictum, lua
-
-
-class Prompt:
-    def __init__(self):
-        self.child = pexpect.spawn("env", ["TERM=dumb", DICTUM], encoding="utf-8", timeout=20)
-        self.wait()
-
-    def wait(self):
-        self.child.expect_exact(["dictum> ", "...> "])
-        return self.child.before
-
-    def enter(self, line):
-        self.child.sendline(line)
-        return self.wait().split("\n", 1)[1].strip()
+from conftest import DICTUM, ROOT, Prompt, dictum, lua
 
 
 def test_runs_scripts_code_and_standard_input():

@@ -39,8 +39,11 @@ def report(title, value, least=None, most=None, spread=None):
     met = (least is None or value >= least) and (most is None or value <= most)
     if not met:
         missed.append(title)
-    spread = "" if spread is None else f"± {spread:.2g}"
-    print(f"  {title:<52}{value:>10.4g} {spread:<10}{target}{'' if met else '  MISSED'}".rstrip(), flush=True)
+    spread = f"± {spread:.2g}" if spread else ""
+    print(
+        f"  {title:<52}{value:>10.4g} {spread:<10}{target}{'' if met else '  MISSED'}".rstrip(),
+        flush=True,
+    )
 
 
 def main(parts):

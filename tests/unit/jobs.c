@@ -11,7 +11,10 @@
 #include "learning/kmeans.h"
 #include "learning/ksvd.h"
 #include "learning/mod.h"
+#include "learning/online.h"
+#include "vision/flow.h"
 #include "vision/sift.h"
+#include "vision/slic.h"
 
 #include <math.h>
 
@@ -80,6 +83,21 @@ static dt_status ksvd(dt_context *context, const dt_fit *fit) {
   return dt_ksvd_step(context, fit, &(dt_ksvd_options){true, true}, &result, &report);
 }
 
+static dt_status online(dt_context *context, const dt_fit *fit) {
+  dt_online_result result;
+  return dt_online_update(context, fit, &(dt_online_options){.replace = true}, &result);
+}
+
+static dt_status motion(dt_context *context, const dt_fit *fit) {
+  dt_image flow;
+  dt_matrix regions;
+  int64_t count;
+  DT_TRY(dt_image_new(context, LENGTH, SIGNALS, 2, &flow));
+  DT_TRY(dt_matrix_new(context, DT_I32, LENGTH, SIGNALS, &regions));
+  DT_TRY(dt_flow(context, &fit->signals, &fit->signals, &(dt_flow_options){2, 1}, &flow));
+  return dt_slic(context, &flow, &(dt_slic_options){4, 0.1, 1}, &regions, &count);
+}
+
 static dt_status kmeans(dt_context *context, const dt_fit *fit) {
   dt_matrix labels, distances;
   DT_TRY(dt_matrix_new(context, DT_I32, 1, SIGNALS, &labels));
@@ -138,4 +156,6 @@ const test_job test_jobs[] = {{"fields", fields},
                               {"svd", svd},
                               {"product", product},
                               {"sift", sift},
+                              {"online", online},
+                              {"motion", motion},
                               {0}};

@@ -1,5 +1,6 @@
 /* What Lua cannot provoke: every allocation failing in turn, and a cancel flag that is already set.
  */
+#include "host.h"
 #include "jobs.h"
 #include "kernels/kernels.h"
 
@@ -46,6 +47,7 @@ int main(void) {
   enum { MAX_TESTS = 64 };
   struct CMUnitTest tests[MAX_TESTS];
   size_t count = 0;
+  tests[count++] = (struct CMUnitTest)cmocka_unit_test(raises_each_failed_allocation);
   for (const test_job *job = test_jobs; job->name && count < MAX_TESTS; job++) {
     tests[count++] =
         (struct CMUnitTest){job->name, survives_each_failed_allocation, NULL, NULL, (void *)job};

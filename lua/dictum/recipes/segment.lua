@@ -97,6 +97,20 @@ function segment.init(data, options)
   return { x = x }
 end
 
+local LEAST_SLOPE = 1e-3
+
+---The costs as they are, but slopes far below the greatest count as 0. Most classes are no rival
+---for a point, and the coder's adjoint then passes over them.
+local rivals_only = dictum.operation {
+  forward = function(costs)
+    return costs
+  end,
+  adjoint = function(slopes)
+    local sizes = slopes:abs()
+    return slopes:mul(sizes:ge(LEAST_SLOPE * sizes:max()))
+  end,
+}
+
 ---@param x table
 ---@param options table
 ---@return table
@@ -118,6 +132,7 @@ function segment.step(state, data, options)
   local pooling = round <= half
   local function loss(x, points)
     local batch = dictum.code_batch(x.dictionaries, points, pick(coder.options, options))
+    batch.costs = rivals_only(batch.costs)
     if not pooling then
       batch = predictor.nodes(parameters(x, options), batch)
       return field_loss.loss(predictor.field(parameters(x, options), batch), batch, options, round)

@@ -86,8 +86,7 @@ static int statistics(dt_call *call) {
 }
 
 static const dt_option online_options[] = {
-    {"forgetting", "nonnegative", "16",
-     "step t scales the earlier sums by (1 - 1/t) to this power"},
+    {"forgetting", "nonnegative", "4", "step t scales the earlier sums by (1 - 1/t) to this power"},
     REPLACE_OPTION,
     SHARDED_OPTION,
     {0}};

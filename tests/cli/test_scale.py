@@ -1,0 +1,134 @@
+import os
+import pathlib
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from conftest import DICTUM, QUICK, dictum, lua, make_set
+
+SMALL_SEGMENT = *QUICK, "--set", "features=sift", "--set", "windows=6"
+
+
+def mpirun(count, *arguments, fails=False):
+    flags = "--allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader --mca pml ob1".split()
+    command = ["mpirun", *flags, "-n", str(count), DICTUM, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert (done.returncode != 0) == fails, done.stderr
+    return done
+
+
+def arrays_of(path):
+    return np.concatenate(
+        [array.ravel() for name, array in np.load(path).items() if "dictionaries" in name]
+    )
+
+
+def test_ranks_learn_the_same_dictionary():
+    X = np.random.default_rng(1).normal(size=(8, 501))
+    np.save("X.npy", X)
+    np.save("twins.npy", X[:, [0, 0, 1, 2, 3, 3]])
+    pathlib.Path("s.lua").write_text(
+        """local found = {}
+        for _, method in ipairs {"mod", "ksvd", "kmeans", "online"} do
+          local D, info = dictum.learn("X.npy", {atoms = 12, sparsity = 2, method = method, batch = 504, sharded = true})
+          found[#found + 1] = dictum.hcat(D, dictum.full(8, 1, info.error))
+        end
+        found[5] = dictum.learn("X.npy", {init = dictum.load "twins.npy", sparsity = 2, method = "mod", sharded = true})
+        local rank, size = dictum.cluster.rank(), dictum.cluster.size()
+        assert(dictum.cluster.sum({count = rank}).count == size * (size - 1) // 2)
+        if rank == size - 1 then dictum.save(size .. ".npy", dictum.hcat(found)) end"""
+    )
+    dictum("s.lua")
+    for count in [2, 4]:
+        mpirun(count, "s.lua")
+        assert abs(np.load(f"{count}.npy") - np.load("1.npy")).max() < 1e-8
+    mpirun(
+        2,
+        "learn",
+        "X.npy",
+        "-o",
+        "D.npy",
+        "--set",
+        "atoms=12",
+        "--set",
+        "sparsity=2",
+        "--set",
+        "method=mod",
+    )
+    assert abs(np.load("D.npy") - np.load("1.npy")[:, :12]).max() < 1e-8
+
+
+@pytest.mark.parametrize(
+    "recipe, settings", [("sddl", [*QUICK, "--set", "folds=3"]), ("segment", SMALL_SEGMENT)]
+)
+def test_ranks_train_the_same_model_and_share_the_files(recipe, settings):
+    dictum("train", recipe, make_set("d"), "-o", "1.npz", *settings)
+    assert mpirun(2, "train", recipe, "d", "-o", "2.npz", *settings).stderr.count("wrote") == 1
+    assert abs(arrays_of("1.npz") - arrays_of("2.npz")).max() < 1e-2
+    assert "wrote 3 masks" in mpirun(2, "predict", "2.npz", "d", "-o", "out").stderr
+    assert len(os.listdir("out")) == 3
+
+
+@pytest.mark.parametrize(
+    "ending, words",
+    [
+        ("error 'my fault'", "my fault"),
+        ("os.exit(0)", "out of step"),
+        ("dictum.cluster.sum {1, 2}", "out of step"),
+    ],
+)
+def test_a_failing_rank_ends_the_job(ending, words):
+    code = f"if dictum.cluster.rank() == 1 then {ending} end dictum.cluster.sum(1)"
+    assert words in mpirun(2, "-e", code, fails=True).stderr
+
+
+@pytest.mark.parametrize("recipe, settings", [("sddl", QUICK), ("segment", SMALL_SEGMENT)])
+def test_resuming_after_a_kill_gives_the_same_model(recipe, settings):
+    pathlib.Path("mortal.lua").write_text(
+        f"""local recipe = require "dictum.recipes.{recipe}"
+        local step = recipe.step
+        function recipe.step(state, ...)
+          print(state.iteration) io.stdout:flush()
+          if os.getenv "DIE" and state.iteration == 2 then os.execute "sleep 1" end
+          if os.getenv "DIE" and state.iteration == 3 then os.execute "kill -9 $PPID" end
+          return step(state, ...)
+        end
+        return recipe"""
+    )
+    command = "train", "mortal.lua", make_set("d"), *settings, "--set", "iterations=4", "-o"
+    dictum(*command, "whole.npz")
+    dictum(*command, "m.npz", status=-9, env={**os.environ, "DIE": "1"})
+    assert dictum(*command, "m.npz", "--resume").stdout.split()[0] != "1"
+    assert pathlib.Path("m.npz").read_bytes() == pathlib.Path("whole.npz").read_bytes()
+    assert not pathlib.Path("m.npz.checkpoint").exists()
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_streams_any_layout(order):
+    X = np.random.default_rng(1).integers(-99, 99, (1300, 5))
+    np.save("X.npy", np.array(X, ">i2", order=order))
+    np.save("plain.npy", np.float32(X.T))
+    lua(
+        "dictum.save('a.npy', (dictum.learn(dictum.load 'plain.npy', {atoms = 4, method = 'mod', iterations = 2})))"
+    )
+    dictum(
+        "learn",
+        "X.npy",
+        "--rows",
+        "-o",
+        "b.npy",
+        *"--set atoms=4 --set method=mod --set iterations=2 --set memory=0.001".split(),
+    )
+    assert abs(np.load("a.npy") - np.load("b.npy").T).max() < 1e-5
+
+
+def test_predict_mirrors_folders_and_skips_what_is_done():
+    dictum("train", "ksvd", make_set("d"), "-o", "m.npz", *QUICK)
+    for place in ["a", "b/c"]:
+        shutil.copytree("d/images", f"in/{place}")
+    dictum("predict", "m.npz", "in", "-o", "out")
+    assert pathlib.Path("out/a/p1.png").read_bytes() == pathlib.Path("out/b/c/p1.png").read_bytes()
+    os.remove("out/a/p1.png")
+    assert "wrote 1 mask" in dictum("predict", "m.npz", "in", "-o", "out", "--skip-existing").stderr
+    assert "both" in dictum("predict", "m.npz", "in/a", "in/b/c", "-o", "out", status=1).stderr

@@ -1,0 +1,137 @@
+-- Damages small valid files at random and reads them. Under the sanitizers any stray access ends
+-- the run; so does an error that is Lua's own, or that does not name the file. The file is then
+-- kept.
+--
+--   dictum run.lua SECONDS SEED
+local lfs = require "lfs"
+local native = require "dictum.native"
+
+require("dictum.progress").silent = true
+math.randomseed(math.tointeger(tonumber(arg[2])))
+local folder = native.scratch_folder()
+local X, image = dictum.randn(3, 4), dictum.image(dictum.rand(8, 8))
+
+local function written(name, value, options)
+  dictum.save(folder .. "/" .. name, value, options)
+  return native.read_text(folder .. "/" .. name)
+end
+
+local function crc32(bytes)
+  local crc = 0xFFFFFFFF
+  for index = 1, #bytes do
+    crc = crc ~ bytes:byte(index)
+    for _ = 1, 8 do
+      crc = crc >> 1 ~ (crc & 1) * 0xEDB88320
+    end
+  end
+  return crc ~ 0xFFFFFFFF
+end
+
+-- Mends the checksums of an archive, so that the damage reaches the parsers behind libzip.
+local function resealed(bytes)
+  return (
+    bytes:gsub(
+      "(PK\1\2............)....(....)(..................)(....)",
+      function(head, size, middle, start)
+        local at = string.unpack("<I4", start) + 27
+        if at + 3 > #bytes then return nil end
+        local name, extra, after = string.unpack("<I2I2", bytes, at)
+        local content =
+          bytes:sub(after + name + extra, after + name + extra + string.unpack("<I4", size) - 1)
+        return head .. string.pack("<I4", crc32(content)) .. size .. middle .. start
+      end
+    )
+  )
+end
+
+for _, inner in ipairs { "", "/frames", "/coded", "/coded/images", "/coded/masks" } do
+  lfs.mkdir(folder .. "/set" .. inner)
+end
+for index = 1, 2 do
+  dictum.write_image(("%s/set/frames/%d.png"):format(folder, index), image)
+end
+dictum.write_image(folder .. "/set/coded/images/a.png", image)
+dictum.write_mask(folder .. "/set/coded/masks/a.png", dictum.eye(8))
+dictum.train("crc", { signals = X, labels = { 1, 1, 2, 2 } }):save(folder .. "/model.npz")
+
+local function of_its_folder(path)
+  return dictum.dataset(path:match "(.*)/")
+end
+
+-- Each case is a name, valid content and a reader.
+local CASES = {
+  { "a.npy", written("a.npy", X), dictum.load },
+  {
+    "a.npy",
+    written("a.npy", X),
+    function(path)
+      return dictum.learn(path, { atoms = 1, iterations = 0 })
+    end,
+    unnamed = true,
+  },
+  { "a.npz", written("a.npz", { X = X, names = { "cat", "dog" } }), dictum.load, resealed },
+  { "a.npz", written("a.npz", dictum.sparse(X)), dictum.load, resealed },
+  { "model.npz", native.read_text(folder .. "/model.npz"), dictum.load_model, resealed },
+  { "a.pgm", "P2\n# note\n3 2\n300\n1 2 3\n4 5 300\n", dictum.read_image },
+  { "a.ppm", "P6 2 1 65535\nabcdefghijkl", dictum.read_mask },
+  { "a.pbm", "P4 9 2\nabcd", dictum.read_image },
+  { "a.tif", written("a.tif", image), dictum.read_image },
+  { "a.csv", "title\n\na;b\n1,5;2\n3;4e1\n", dictum.load },
+  { "a.csv", 'id,x,y,class\r\np,1,2,"a,b"\r\nq,3,4,c\r\n', dictum.dataset },
+  {
+    "set/boxes.csv",
+    "frame,x,y,width,height\n1,0,0,4,4\n2,1,1,3,3\n",
+    of_its_folder,
+    unnamed = true,
+  },
+  { "set/coded/classes.csv", "name,id\nsky,0\nsea,1\n", of_its_folder, unnamed = true },
+}
+local WORDS = {
+  "0",
+  "-1",
+  "99999999999",
+  "1e999",
+  "nan",
+  '"',
+  "\n",
+  ",",
+  ";",
+  "(",
+  "\0",
+  "\255\255\255\127",
+  "null",
+  "[]",
+}
+
+local function damaged(bytes, keep_length)
+  for _ = 1, math.random(3) do
+    local at, kind = math.random(math.max(1, #bytes)), math.random(keep_length and 2 or 5)
+    local word = kind == 1 and string.char(math.random(0, 255))
+      or kind <= 3 and WORDS[math.random(#WORDS)]
+      or ""
+    local skipped = kind <= 2 and #word or kind == 3 and 0 or kind == 4 and math.random(8) or #bytes
+    bytes = bytes:sub(1, at - 1) .. word .. bytes:sub(at + skipped)
+  end
+  return bytes
+end
+
+local stop, tried, refused = dictum.clock() + tonumber(arg[1]), 0, 0
+while dictum.clock() < stop do
+  local case = CASES[tried % #CASES + 1]
+  local path, content, read, mend = folder .. "/" .. case[1], table.unpack(case, 2)
+  local file = assert(io.open(path, "wb"))
+  file:write(mend and mend(damaged(content, true)) or damaged(content))
+  file:close()
+  local succeeded, problem = pcall(read, path)
+  if
+    not succeeded
+    and (
+      problem:find "%[dictum/.*%.lua%]:%d" or not case.unnamed and not problem:find(path, 1, true)
+    )
+  then
+    error(("reading %s: %s"):format(path, problem), 0)
+  end
+  tried, refused = tried + 1, refused + (succeeded and 0 or 1)
+end
+native.run_program({ "rm", "-r", folder }, "")
+print(("%d damaged files, of which %d were refused"):format(tried, refused))

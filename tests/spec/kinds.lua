@@ -1,0 +1,76 @@
+-- A small model of each kind: every predictor, feature and way to describe a sample. Run as a
+-- script, it saves those that tests/files/models/ lacks, with their predictions. Saved ones are
+-- never replaced.
+package.path = "tests/spec/?.lua;" .. package.path
+local support = require "support"
+
+local kinds = { FOLDER = "tests/files/models" }
+
+local set = support.stripes(3, { 0, 1 })
+local labels = dictum.range(0, 23) % 3 + 1
+local X = dictum.range(1, 6):t():mul(labels):sin() + 0.3 * dictum.randn(6, 24, { seed = 1 })
+local pictures = {}
+for index = 1, 4 do
+  pictures[index] = set.images[1 + index // 3]:slice("1:12", index % 2 == 0 and "1:12" or "31:42")
+end
+local samples, photos =
+  { signals = X, labels = labels }, { images = pictures, labels = { 1, 2, 1, 2 } }
+local clip = { frames = set.images, masks = set.masks }
+
+local function small(more)
+  return require("dictum.options").merge(
+    { atoms = 3, size = 8, step = 8, iterations = 1, samples = 200 },
+    more
+  )
+end
+
+-- The recipe, its data, its options, and what it predicts.
+kinds.list = {
+  residual = { "sddl", set, small(), set.images[1] },
+  crf = { "crf", set, small { windows = 2, features = "patches:side=3" }, set.images[1] },
+  field = {
+    "segment",
+    set,
+    small { windows = 2, features = "sift+colour+gradients+position" },
+    set.images[1],
+  },
+  superpixels = {
+    "segment",
+    set,
+    small { windows = 2, features = "sift", superpixels = 8 },
+    set.images[1],
+  },
+  motion = {
+    "segment",
+    clip,
+    small { windows = 2, features = "motion", flow = 0.5, temporal = 1 },
+    set.images,
+  },
+  superlatent = { "superlatent", set, small { windows = 2, spatial = true }, set.images[1] },
+  topdown = { "topdown", set, small { windows = 2 }, set.images[1] },
+  linear = { "lcksvd2", samples, { atoms = 2 }, X },
+  src = { "src", samples, { scale = "rms" }, X },
+  llc = { "llc", samples, { neighbours = 3 }, X },
+  crc = { "crc", samples, { dimensions = 4 }, X },
+  fddl = { "fddl", samples, { atoms = 2 }, X },
+  pixels = { "svm", photos, {}, pictures },
+  random = { "svm", photos, { features = "random", dimensions = 8 }, pictures },
+  pyramid = { "svm", photos, { features = "pyramid", codebook = 4 }, pictures },
+}
+
+function kinds.scores(model, name)
+  local _, scores = model:predict(kinds.list[name][4])
+  scores = type(scores) == "table" and scores[#scores] or scores
+  return scores:columns(scores:shape(2) > 100 and "1:37:end" or ":")
+end
+
+for name, kind in pairs(... and {} or kinds.list) do
+  local path = ("%s/%s-1"):format(kinds.FOLDER, name)
+  if not require("lfs").attributes(path .. ".npz") then
+    local model = dictum.train(table.unpack(kind, 1, 3))
+    model:save(path .. ".npz")
+    dictum.save(path .. ".npy", kinds.scores(model, name))
+  end
+end
+
+return kinds

@@ -1,0 +1,72 @@
+/* Refuses every allocation from the nth on, Lua's and the operations' alike, for each n in turn.
+ * LeakSanitizer then finds anything that was left behind. */
+#include "host.h"
+
+#include "bind/open.h"
+
+#include <lauxlib.h>
+#include <lualib.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+static const char SETTING[] =
+    "dictum.threads(1) X = dictum.randn(9, 16) D = X:columns '1:6' S = omp(D, X, {sparsity = 2}) "
+    "y = X:row(1):gt(0) + 1 image = dictum.image(dictum.rand(12, 12)) path = os.tmpname() "
+    "os.remove(path) path = path .. '.npz'";
+
+static const char *const SCRIPTS[] = {
+    "dictum.hcat(X, D * S):sort(2):svd()",
+    "dictum.llc(D, X) dictum.lasso(D, X) lasso_shoot(D, X)",
+    "mod_update(D, X, S) ksvd_step(D, X, S) dictum.online_update(D, X, S)",
+    "dictum.kmeans(X, 2, {iterations = 1})",
+    "dictum.grad(function(A) return dictum.lasso(A, X):norm() end, D)",
+    "local crf = dictum.crf {unary = X, grid = {4, 4}, pairwise = 1 - dictum.eye(9)} "
+    "bp_infer(crf) dictum.mean_field(crf) dictum.graph_cut(crf)",
+    "dictum.svm(X, y) dictum.complete_codes(D, X, y, {w = dictum.zeros(15, 1)})",
+    "dictum.dense_sift(image) dictum.region_edges((dictum.slic(image, {size = 4}))) "
+    "dictum.space_time_histograms(dictum.flow(image, image), dictum.grid(image), {of = 'flow'})",
+    "dictum.save(path, {X = X}) dictum.load(path) os.remove(path)",
+    NULL};
+
+static long allowance = -1; /* without limit */
+
+static bool grants(void) { return allowance < 0 || (allowance > 0 && allowance-- > 0); }
+
+/* The linker sends dictum's calls of malloc here. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
+void *__real_malloc(size_t size);
+void *__wrap_malloc(size_t size) { return grants() ? __real_malloc(size) : NULL; }
+// NOLINTEND(bugprone-reserved-identifier)
+
+static void *allocate(void *unused, void *block, size_t old_size, size_t size) {
+  (void)unused;
+  if (size > 0) return (block && size <= old_size) || grants() ? realloc(block, size) : NULL;
+  free(block);
+  return NULL;
+}
+
+void raises_each_failed_allocation(void **state) {
+  (void)state;
+  lua_State *lua = lua_newstate(allocate, NULL);
+  luaL_openlibs(lua);
+  luaL_requiref(lua, "dictum", luaopen_dictum, true);
+  assert_int_equal(luaL_dostring(lua, SETTING), LUA_OK);
+  for (const char *const *script = SCRIPTS; *script; script++) {
+    long granted = 0;
+    for (int status = LUA_ERRMEM; status != LUA_OK; granted++) {
+      lua_settop(lua, 0);
+      assert_int_equal(luaL_loadstring(lua, *script), LUA_OK);
+      allowance = granted;
+      status = lua_pcall(lua, 0, 0, 0);
+      allowance = -1;
+      if (status != LUA_OK && !strstr(lua_tostring(lua, -1), "memory"))
+        fail_msg("%s", lua_tostring(lua, -1));
+    }
+    assert_true(granted > 10);
+  }
+  lua_close(lua);
+}
