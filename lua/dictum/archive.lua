@@ -85,6 +85,18 @@ local function restore(skeleton, arrays)
   return value
 end
 
+---Calls `body` on what a file held. If that trips over a missing or wrong field, the file is to blame.
+---@param path string
+---@param body function
+---@param ... any
+---@return any
+function archive.interpret(path, body, ...)
+  local succeeded, result = pcall(text.within, path, body, ...)
+  if succeeded then return result end
+  if type(result) == "string" and result:find "%[dictum/[%w_/]+%.lua%]:%d" then text.fail("%s: the file is damaged", path) end
+  error(result, 0)
+end
+
 ---A table as bytes, for another rank or the cache.
 ---@param content table
 ---@return string
@@ -150,7 +162,7 @@ function archive.read(path, kind)
   if damaged or type(skeleton) ~= "table" or math.type(version) ~= "integer" then
     text.fail("%s: the file is damaged: cannot read its %s", path, damaged or "metadata")
   end
-  return text.within(path, restore, skeleton, arrays), version
+  return archive.interpret(path, restore, skeleton, arrays), version
 end
 
 return archive

@@ -321,7 +321,7 @@ function Batches:learn(given)
   end
   if short[1] and not self.quiet then
     local others = short[2]
-        and ("; so do %s"):format(text.count(#short - 1, "other class", "other classes"))
+        and ("; likewise %s"):format(text.count(#short - 1, "other class", "other classes"))
       or ""
     progress.note("note: %s, and gets as many atoms%s", short[1], others)
   end

@@ -68,9 +68,9 @@ A | B | print(A:lt(2) | A:gt(5))
 ~A | print(~A:gt(3))
 clip | A:clip(2, 5)
 where | dictum.where(A:gt(3), A, 0)
-solve | (A * A:t()):solve(A)
-inv | (A * A:t()):inv()
-trace | (A * A:t()):trace()
+solve | solved = (A * A:t()):solve(A)
+inv | inverse = (A * A:t()):inv()
+trace | sum = (A * A:t()):trace()
 eigen | values, vectors = (A * A:t()):eigen()
 dictionary | dictum.dictionary(dictum.randn(16, 32))
 omp | codes, errors = omp(D, X, {sparsity = 4})
@@ -129,7 +129,7 @@ bounding_box | dictum.bounding_box(mosaics:labels(1):eq(2))
 confusion | dictum.confusion({1, 1, 2}, {1, 2, 2})
 precision_recall | precision, recall = dictum.precision_recall(y, X:row(1) + X:row(2))
 eer | dictum.eer(y, X:row(1) + X:row(2))
-score | dictum.score({1, 1, 2}, {1, 2, 2}).accuracy
+score | accuracy = dictum.score({1, 1, 2}, {1, 2, 2}).accuracy
 read_image | dictum.write_image("example.png", image)
   dictum.read_image "example.png"
 write_image | dictum.write_image("example.png", image)
@@ -150,7 +150,7 @@ operation | twice = dictum.operation {forward = function(x) return 2 * x end,
     adjoint = function(gradient) return 2 * gradient end}
 gradcheck | dictum.gradcheck(f, A)
 check_term | dictum.check_term("softmax", {sharpness = 10})
-code_batch | dictum.code_batch({D, -D}, {signals = X, labels = y}, {lambda = 0.5}).costs
+code_batch | costs = dictum.code_batch({D, -D}, {signals = X, labels = y}, {lambda = 0.5}).costs
 help | help(omp)
 show | show(image, mosaics:labels(1))
 plot | plot(X:row(1), X:row(2), {kind = "scatter"})

@@ -119,7 +119,7 @@ end
 function model.load_model(path, given)
   local settings = text.within("load_model", options.check, model.options, given)
   local content = archive.read(options.accept("load_model: the path", "string", path), "model")
-  return text.within(path, model.restore, content, catalogue.gather(settings.with))
+  return archive.interpret(path, model.restore, content, catalogue.gather(settings.with))
 end
 
 ---@param image Picture|string

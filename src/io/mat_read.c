@@ -2,28 +2,59 @@
 #include "io/mat_log.h"
 
 #include <string.h>
+#include <zlib.h>
 
-enum { HEADER_SIZE = 128, TAG_SIZE = 8, MAX_VARIABLES = 1 << 16, GREATEST_RATIO = 8 * 1032 };
+enum { HEADER_SIZE = 128, TAG_SIZE = 8, MAX_DEPTH = 2, MAX_VARIABLES = 1 << 16, GREATEST_RATIO = 8 * 1032 };
 
 static dt_status damaged(dt_context *context) {
   return DT_FAIL(context, DT_INVALID, "the file is damaged or cut off");
 }
 
-/* libmatio takes a version 5 file that ends early for a whole one. */
-static bool is_cut_off(const char *path, int64_t size) {
+/* Whether the next `length` bytes are one whole zlib stream with a right checksum. */
+static bool inflates(const dt_context *context, FILE *stream, int64_t length) {
+  unsigned char packed[1 << 14], plain[1 << 16];
+  z_stream state = {0};
+  int outcome = inflateInit(&state);
+  while (outcome == Z_OK && !dt_cancelled(context)) {
+    if (state.avail_in == 0) {
+      state.next_in = packed;
+      length -= state.avail_in = fread(packed, 1, dt_min(sizeof packed, length), stream);
+    }
+    state.next_out = plain;
+    state.avail_out = sizeof plain;
+    outcome = inflate(&state, Z_NO_FLUSH);
+  }
+  inflateEnd(&state);
+  return outcome == Z_STREAM_END;
+}
+
+/* Whether the elements from `place` end at `end`, and so do those inside each. */
+static bool elements_fit(const dt_context *context, FILE *stream, bool little, int64_t place, int64_t end, int depth) {
+  unsigned char tag[TAG_SIZE];
+  while (place < end && fseek(stream, place, SEEK_SET) == 0 && fread(tag, TAG_SIZE, 1, stream) == 1) {
+    int64_t type = 0, length = 0;
+    for (int k = 0; k < 4; k++) {
+      type = type << 8 | tag[little ? 3 - k : k];
+      length = length << 8 | tag[little ? 7 - k : 4 + k];
+    }
+    place += TAG_SIZE;
+    if (type > UINT16_MAX) continue; /* a small one, inside its tag */
+    if (type == MAT_T_COMPRESSED && !inflates(context, stream, length)) return false;
+    if (type == MAT_T_MATRIX && depth < MAX_DEPTH && !elements_fit(context, stream, little, place, place + length, depth + 1)) return false;
+    place += depth == 0 ? length : dt_round_up(length, TAG_SIZE);
+  }
+  return place >= end && place < end + (depth == 0 ? 1 : TAG_SIZE);
+}
+
+/* libmatio takes a version 5 file that ends early for a whole one, and leaves what it could not
+ * unpack as it was in memory. */
+static bool is_cut_off(const dt_context *context, const char *path, int64_t size) {
   unsigned char bytes[HEADER_SIZE] = {0};
   FILE *stream = fopen(path, "rb");
   if (!stream) return true;
-  int64_t place = fread(bytes, HEADER_SIZE, 1, stream) == 1 ? HEADER_SIZE : INT64_MAX;
-  const bool little = bytes[HEADER_SIZE - 2] == 'I';
-  while (place < size && fseek(stream, place, SEEK_SET) == 0 &&
-         fread(bytes, TAG_SIZE, 1, stream) == 1) {
-    int64_t length = 0;
-    for (int k = 0; k < 4; k++) length = length << 8 | bytes[little ? 7 - k : 4 + k];
-    place += TAG_SIZE + length;
-  }
-  fclose(stream);
-  return place != size;
+  const bool whole = fread(bytes, HEADER_SIZE, 1, stream) == 1 && elements_fit(context, stream, bytes[HEADER_SIZE - 2] == 'I', HEADER_SIZE, size, 0);
+fclose(stream);
+  return !whole;
 }
 
 /* The kind and size of the stored numbers, as NumPy names them. */
@@ -200,7 +231,7 @@ dt_status dt_read_mat(dt_context *context, const char *path, dt_member **members
         *file = headers ? Mat_Open(path, MAT_ACC_RDONLY) : NULL;
   dt_status status =
       file ? DT_OK : DT_FAIL(context, DT_INVALID, "not a MAT file, or one that is cut off");
-  if (file && Mat_GetVersion(file) == MAT_FT_MAT5 && is_cut_off(path, size))
+  if (file && Mat_GetVersion(file) == MAT_FT_MAT5 && is_cut_off(context, path, size))
     status = damaged(context);
   if (status == DT_OK) status = read_variables(context, headers, file, size, *members, count);
   if (file) Mat_Close(file);

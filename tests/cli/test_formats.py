@@ -23,7 +23,7 @@ def test_the_awkward_cases():
     for name in ["excel.csv", "semicolons.csv"]:
         lua(f"dictum.save('a.npy', dictum.load [[{files / name}]])")
         assert np.load("a.npy").tolist() == [[1.5, 2], [3, 4]]
-    code = f"v = dictum.load [[{files}/sparse.mat]] print(dictum.type(v.S), v.S:get(1, 1), v.S:get(2, 2), v.y:get(2))"
+    code = f"v = dictum.load [[{files}/sparse.mat]] print(dictum.type(v.S), v.S:get(1, 1), v.S:diag():min(), v.y:get(2))"
     kind, *numbers = lua(code).split()
     assert kind == "Sparse" and list(map(float, numbers)) == [5, -2, 2]
 
@@ -127,10 +127,10 @@ def limited(kind, most):
     return apply
 
 
-@pytest.mark.parametrize("name", ["a.npy", "a.npz", "a.mat", "a.csv", "a.png", "a.jpg", "a.tif"])
+@pytest.mark.parametrize("name", "a.npy a.npz a.mat a.4.mat a.5.mat a.7.3.mat a.csv a.png a.jpg a.tif".split())
 def test_a_full_disk_leaves_the_old_file(name):
     pathlib.Path(name).write_text("old")
-    value = "{X = X}" if name in ["a.npz", "a.mat"] else "X"
+    value = f"{{X = X}}, {{version = {name[2:-4] or 7}}}" if name[-3:] in ["npz", "mat"] else "X"
     code = f"X = dictum.rand(200, 200) dictum.save('{name}', {value})"
     assert (
         name in dictum("-e", code, status=1, preexec_fn=limited(resource.RLIMIT_FSIZE, 4000)).stderr

@@ -132,7 +132,7 @@ function segment.step(state, data, options)
   local pooling = round <= half
   local function loss(x, points)
     local batch = dictum.code_batch(x.dictionaries, points, pick(coder.options, options))
-    batch.costs = rivals_only(batch.costs)
+    if #data.classes > 2 then batch.costs = rivals_only(batch.costs) end
     if not pooling then
       batch = predictor.nodes(parameters(x, options), batch)
       return field_loss.loss(predictor.field(parameters(x, options), batch), batch, options, round)
