@@ -85,7 +85,8 @@ local function restore(skeleton, arrays)
   return value
 end
 
----Calls `body` on what a file held. If that trips over a missing or wrong field, the file is to blame.
+---Calls `body` on what a file held. If that trips over a missing or wrong field, the file is to
+---blame.
 ---@param path string
 ---@param body function
 ---@param ... any
@@ -93,7 +94,9 @@ end
 function archive.interpret(path, body, ...)
   local succeeded, result = pcall(text.within, path, body, ...)
   if succeeded then return result end
-  if type(result) == "string" and result:find "%[dictum/[%w_/]+%.lua%]:%d" then text.fail("%s: the file is damaged", path) end
+  if type(result) == "string" and result:find "%[dictum/[%w_/]+%.lua%]:%d" then
+    text.fail("%s: the file is damaged", path)
+  end
   error(result, 0)
 end
 

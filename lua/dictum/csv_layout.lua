@@ -6,6 +6,7 @@ local text = require "dictum.text"
 ---@field content string
 ---@field separator string
 ---@field numeric boolean[] for each column
+---@field empty boolean[] it has no heading and no values
 ---@field header? string[]
 ---@field first_line integer of the data
 
@@ -48,7 +49,7 @@ local function try(head, separator)
       if widths[own] >= widths[width] then width = own end
     end
   end
-  local numeric, score = {}, 0
+  local numeric, empty, score = {}, {}, 0
   for column = 1, width do
     local numbers, filled = 0, 0
     for _, row in ipairs(rows) do
@@ -56,9 +57,10 @@ local function try(head, separator)
         numbers, filled = numbers + (native.field_number(row[column]) and 1 or 0), filled + 1
       end
     end
+    empty[column] = filled == 0
     numeric[column], score = numbers > 0 and 2 * numbers >= filled, score + numbers
   end
-  return { rows = rows, numeric = numeric, score = score, separator = separator }
+  return { rows = rows, numeric = numeric, empty = empty, score = score, separator = separator }
 end
 
 ---Whether a row is data: it has numbers where the others do, and is not the 0, 1, 2... that pandas
@@ -98,7 +100,8 @@ function csv_layout.find(path)
     end
   end
   local layout, above =
-    { content = content, separator = best.separator, numeric = best.numeric }, nil
+    { content = content, separator = best.separator, numeric = best.numeric, empty = best.empty },
+    nil
   for _, row in ipairs(best.rows) do
     local named = above
       and width_of(above) >= #best.numeric - 1
@@ -146,6 +149,9 @@ function csv_layout.read(path, layout, roles, advice)
     )
   end
   local cell = found.text == "" and "is empty"
+    or native.field_number(found.text) and ("holds %s, whose comma may mark thousands or decimals; save it without grouping"):format(
+      text.describe(found.text)
+    )
     or ("holds %s, which is not a number"):format(text.describe(found.text))
   text.fail(
     "%s: line %d, column %s, %s%s",
@@ -173,7 +179,9 @@ end
 function csv_layout.read_matrix(path)
   local layout, roles = csv_layout.find(path), {}
   for column in ipairs(layout.numeric) do
-    roles[column] = column == 1 and csv_layout.has_row_names(layout) and "-" or "n"
+    roles[column] = (layout.empty[column] or column == 1 and csv_layout.has_row_names(layout))
+        and "-"
+      or "n"
   end
   return csv_layout
     .read(path, layout, roles, "; dictum.dataset reads tables with labels").numbers

@@ -100,7 +100,8 @@ function workspace.load_workspace(path, given)
     archive.read(options.accept("load_workspace: the path", "string", path), "workspace")
   local loaded = options.merge(content.values)
   for name, saved in pairs(content.models) do
-    loaded[name] = archive.interpret(path .. ": " .. name, model.restore, saved, catalogue.gather(with))
+    loaded[name] =
+      archive.interpret(path .. ": " .. name, model.restore, saved, catalogue.gather(with))
   end
   for name, value in pairs(loaded) do
     entry.forget(name)

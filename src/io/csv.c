@@ -48,21 +48,44 @@ dt_status dt_split_csv(dt_context *context, const char *text, int64_t size, char
 }
 
 bool dt_field_number(const char *text, double *value) {
+  static const char MINUS[] = "\u2212";
   char digits[64], *end;
+  const bool negative = strncmp(text, MINUS, sizeof MINUS - 1) == 0;
+  text += negative ? sizeof MINUS - 1 : 0;
   const size_t length = strlen(text);
   if (length == 0 || length >= sizeof digits || strpbrk(text, "xX")) return false;
   char *comma = strchr(memcpy(digits, text, length + 1), ',');
   if (comma) *comma = '.';
-  *value = strtod(digits, &end);
+  *value = (negative ? -1 : 1) * strtod(digits, &end);
   return *end == '\0';
 }
 
+/* How the numbers so far were written. */
+typedef struct spelling {
+  const dt_field *comma; /* the first with one */
+  int64_t column;
+  bool points, whole, decimal_commas; /* the last: a comma that cannot mark thousands */
+} spelling;
+
+static void note_spelling(const dt_field *field, int64_t column, spelling *seen) {
+  const char *comma = strchr(field->text, ','), *digits = field->text + strspn(field->text, "+-");
+  const bool point = strchr(field->text, '.');
+  seen->points |= point;
+  seen->whole |= !point && !comma;
+  if (!comma) return;
+  seen->decimal_commas |= strlen(comma) != 4 || comma - digits > 3 || *digits == '0';
+  if (seen->comma) return;
+  seen->comma = field;
+  seen->column = column;
+}
+
 static void read_row(const dt_field *row, int64_t length, const char *roles, dt_table *table,
-                     dt_field **texts) {
+                     dt_field **texts, spelling *seen) {
   double *next = dt_column(&table->numbers, table->numbers.cols++);
   for (int64_t k = 0; roles[k] && !table->misfit; k++) {
     const dt_field field = k < length ? row[k] : (dt_field){"", 0, row->line};
     if (roles[k] == 't') *(*texts)++ = field;
+    if (roles[k] == 'n' && k < length) note_spelling(&row[k], k + 1, seen);
     if (roles[k] != 'n' || dt_field_number(field.text, next++)) continue;
     table->misfit = k < length ? &row[k] : row;
     table->misfit_column = k < length ? k + 1 : 0;
@@ -82,6 +105,7 @@ dt_status dt_read_table(dt_context *context, const dt_field *fields, int64_t cou
   DT_ALLOC(context, table->texts, rows * texts);
   table->numbers.cols = 0;
   dt_field *next_text = table->texts;
+  spelling seen = {0};
   for (int64_t first = 0, end = 0; first < count && !table->misfit; first = end) {
     DT_TRY(dt_poll(context));
     int64_t filled = 0;
@@ -89,7 +113,11 @@ dt_status dt_read_table(dt_context *context, const dt_field *fields, int64_t cou
       filled = fields[end].length > 0 ? end - first + 1 : filled;
     if (filled == 0 || fields[first].line < first_line) continue;
     if (filled > width) table->misfit = &fields[first];
-    read_row(&fields[first], end - first, roles, table, &next_text);
+    read_row(&fields[first], end - first, roles, table, &next_text, &seen);
+  }
+  if (!table->misfit && seen.comma && (seen.points || (seen.whole && !seen.decimal_commas))) {
+    table->misfit = seen.comma;
+    table->misfit_column = seen.column;
   }
   return DT_OK;
 }

@@ -27,7 +27,8 @@ typedef struct dt_table {
 } dt_table;
 
 /* Reads the rows from `first_line` that are not empty. `roles` has a letter for each column: 'n'
- * for a number, 't' for text, and any other to pass it over. */
+ * for a number, 't' for text, and any other to pass it over. A number with a comma is a misfit too
+ * if that may mark thousands. */
 dt_status dt_read_table(dt_context *context, const dt_field *fields, int64_t count,
                         int64_t first_line, const char *roles, dt_table *table);
 

@@ -4,7 +4,13 @@
 #include <string.h>
 #include <zlib.h>
 
-enum { HEADER_SIZE = 128, TAG_SIZE = 8, MAX_DEPTH = 2, MAX_VARIABLES = 1 << 16, GREATEST_RATIO = 8 * 1032 };
+enum {
+  HEADER_SIZE = 128,
+  TAG_SIZE = 8,
+  MAX_DEPTH = 2,
+  MAX_VARIABLES = 1 << 16,
+  GREATEST_RATIO = 8 * 1032
+};
 
 static dt_status damaged(dt_context *context) {
   return DT_FAIL(context, DT_INVALID, "the file is damaged or cut off");
@@ -29,9 +35,11 @@ static bool inflates(const dt_context *context, FILE *stream, int64_t length) {
 }
 
 /* Whether the elements from `place` end at `end`, and so do those inside each. */
-static bool elements_fit(const dt_context *context, FILE *stream, bool little, int64_t place, int64_t end, int depth) {
+static bool elements_fit(const dt_context *context, FILE *stream, bool little, int64_t place,
+                         int64_t end, int depth) {
   unsigned char tag[TAG_SIZE];
-  while (place < end && fseek(stream, place, SEEK_SET) == 0 && fread(tag, TAG_SIZE, 1, stream) == 1) {
+  while (place < end && fseek(stream, place, SEEK_SET) == 0 &&
+         fread(tag, TAG_SIZE, 1, stream) == 1) {
     int64_t type = 0, length = 0;
     for (int k = 0; k < 4; k++) {
       type = type << 8 | tag[little ? 3 - k : k];
@@ -40,7 +48,9 @@ static bool elements_fit(const dt_context *context, FILE *stream, bool little, i
     place += TAG_SIZE;
     if (type > UINT16_MAX) continue; /* a small one, inside its tag */
     if (type == MAT_T_COMPRESSED && !inflates(context, stream, length)) return false;
-    if (type == MAT_T_MATRIX && depth < MAX_DEPTH && !elements_fit(context, stream, little, place, place + length, depth + 1)) return false;
+    if (type == MAT_T_MATRIX && depth < MAX_DEPTH &&
+        !elements_fit(context, stream, little, place, place + length, depth + 1))
+      return false;
     place += depth == 0 ? length : dt_round_up(length, TAG_SIZE);
   }
   return place >= end && place < end + (depth == 0 ? 1 : TAG_SIZE);
@@ -52,8 +62,10 @@ static bool is_cut_off(const dt_context *context, const char *path, int64_t size
   unsigned char bytes[HEADER_SIZE] = {0};
   FILE *stream = fopen(path, "rb");
   if (!stream) return true;
-  const bool whole = fread(bytes, HEADER_SIZE, 1, stream) == 1 && elements_fit(context, stream, bytes[HEADER_SIZE - 2] == 'I', HEADER_SIZE, size, 0);
-fclose(stream);
+  const bool whole =
+      fread(bytes, HEADER_SIZE, 1, stream) == 1 &&
+      elements_fit(context, stream, bytes[HEADER_SIZE - 2] == 'I', HEADER_SIZE, size, 0);
+  fclose(stream);
   return !whole;
 }
 

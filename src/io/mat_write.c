@@ -2,9 +2,9 @@
 #include "io/mat_log.h"
 
 #include <ctype.h>
-#include <string.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 
 static dt_status check_name(dt_context *context, const char *name) {
   bool fits = isalpha((unsigned char)name[0]) && strlen(name) < 64;
@@ -87,11 +87,14 @@ static dt_status write_file(dt_context *context, const char *path, const dt_memb
 }
 
 /* HDF5 crashes at exit after a write has failed, so the room is tried first. */
-static dt_status check_room(dt_context *context, const dt_draft *draft, const dt_member *members, int64_t count) {
+static dt_status check_room(dt_context *context, const dt_draft *draft, const dt_member *members,
+                            int64_t count) {
   enum { OVERHEAD = 16384 };
   int64_t bytes = OVERHEAD;
   for (const dt_member *member = members; member < members + count; member++) {
-    bytes += OVERHEAD + (member->sparse ? 16 * dt_sparse_count(member->sparse) + 8 * member->sparse->cols : dt_array_bytes(&member->array));
+    bytes +=
+        OVERHEAD + (member->sparse ? 16 * dt_sparse_count(member->sparse) + 8 * member->sparse->cols
+                                   : dt_array_bytes(&member->array));
   }
   errno = posix_fallocate(fileno(draft->stream), 0, bytes);
   return errno == 0 ? DT_OK : dt_system_error(context);
@@ -102,6 +105,6 @@ dt_status dt_write_mat(dt_context *context, const char *path, const dt_member *m
   dt_draft draft;
   DT_TRY(dt_draft_open(context, path, &draft));
   dt_status status = version == 73 ? check_room(context, &draft, members, count) : DT_OK;
-if (status == DT_OK) status = write_file(context, draft.path, members, count, version);
-return dt_draft_close(context, &draft, status);
+  if (status == DT_OK) status = write_file(context, draft.path, members, count, version);
+  return dt_draft_close(context, &draft, status);
 }

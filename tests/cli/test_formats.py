@@ -28,6 +28,19 @@ def test_the_awkward_cases():
     assert kind == "Sparse" and list(map(float, numbers)) == [5, -2, 2]
 
 
+def test_a_comma_that_may_mark_thousands_is_not_guessed():
+    for text in ['1.5,"1,200"\n2.5,3.5\n', '800,"1,200"\n2,3\n', "1.200;1,5\n2;3\n"]:
+        pathlib.Path("a.csv").write_text(text)
+        assert "thousands" in dictum("-e", "dictum.load 'a.csv'", status=1).stderr
+    pathlib.Path("a.csv").write_text("1,250;;−2\n0,5;;3\n")
+    assert lua("print(table.unpack(dictum.load('a.csv'):tolist()))").split() == [
+        "1.25",
+        "0.5",
+        "-2.0",
+        "3.0",
+    ]
+
+
 @pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
 def test_every_real_type_in_every_order(save):
     kinds = [
@@ -127,7 +140,9 @@ def limited(kind, most):
     return apply
 
 
-@pytest.mark.parametrize("name", "a.npy a.npz a.mat a.4.mat a.5.mat a.7.3.mat a.csv a.png a.jpg a.tif".split())
+@pytest.mark.parametrize(
+    "name", "a.npy a.npz a.mat a.4.mat a.5.mat a.7.3.mat a.csv a.png a.jpg a.tif".split()
+)
 def test_a_full_disk_leaves_the_old_file(name):
     pathlib.Path(name).write_text("old")
     value = f"{{X = X}}, {{version = {name[2:-4] or 7}}}" if name[-3:] in ["npz", "mat"] else "X"

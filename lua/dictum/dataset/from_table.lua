@@ -78,7 +78,7 @@ end
 local function assign(layout, given, rule, labelled)
   local roles, plan = {}, {}
   for column in ipairs(layout.numeric) do
-    roles[column] = "n"
+    roles[column] = layout.empty[column] and "-" or "n"
   end
   for _, ignored in ipairs(type(given.ignore) == "table" and given.ignore or { given.ignore }) do
     roles[required_column(layout, ignored)] = "-"

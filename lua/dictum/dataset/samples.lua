@@ -83,7 +83,7 @@ end
 ---@param rule? Coding take the classes of this
 ---@return Samples
 function samples.new(source, raw, rule)
-  local kept, names, seen, classes = {}, {}, {}, {}
+  local kept, names, seen, classes, spelt = {}, {}, {}, {}, {}
   for index, label in ipairs(raw.labels) do
     local name = text.within(source, name_of, label)
     if name ~= "" then
@@ -101,6 +101,15 @@ function samples.new(source, raw, rule)
     ipairs(rule and rule.classes or raw.classes or text.natural_order(text.sorted_keys(seen)))
   do
     classes[label] = name_of(class)
+    local folded = classes[label]:lower()
+    if spelt[folded] and not rule then
+      progress.note(
+        "note: %s and %s are different classes",
+        text.describe(spelt[folded]),
+        text.describe(class)
+      )
+    end
+    spelt[folded] = class
   end
   if #classes > MAX_CLASSES then
     text.fail(

@@ -29,7 +29,7 @@ superlatent.options = merge(max_margin.options, {
     help = "the weight of the score in completion, at the first round",
   },
   alpha = { default = 0.0005, type = "nonnegative", help = "at the last round" },
-  iterations = { default = 30, type = "natural", help = "rounds" },
+  iterations = { default = 45, type = "natural", help = "rounds" },
   windows = { default = 32, type = "count", help = "in a round" },
   jitter = merge(max_margin.options.jitter, { default = 0.2 }),
   rate = {
