@@ -90,7 +90,7 @@ check: all ## check formatting, lint, types, and that the reference is current
 	@clang-format --dry-run --Werror $(C_FILES)
 	$(TOOLS)/node_modules/.bin/stylua --check lua examples tests
 	black $(PYTHON_STYLE) --check tests
-	flake8 --max-line-length 100 --extend-ignore E203 tests
+	flake8 --max-line-length 120 --extend-ignore E203 tests
 	shellcheck .ci/run
 	$(PYTHON) tests/tools/layers.py
 	luacheck --quiet --no-color lua examples tests

@@ -225,7 +225,7 @@ end
 ---`weights`. Each `round` has its own. It follows the recipe's options `windows`, `jitter`, `flip`
 ---and `balance`, if it has them. If the data is sharded, those of other ranks are false.
 ---@param round integer
----@return fun(): Batch?
+---@return fun(): Batch|false|nil
 ---@return integer count
 function Batches:windows(round)
   if not self.data then text.fail "windows: whole samples have none" end

@@ -149,7 +149,7 @@ function csv_layout.read(path, layout, roles, advice)
     )
   end
   local cell = found.text == "" and "is empty"
-    or native.field_number(found.text) and ("holds %s, whose comma may mark thousands or decimals; save it without grouping"):format(
+    or native.field_number(found.text) and ("holds %s, whose comma may mark thousands; save it without grouping"):format(
       text.describe(found.text)
     )
     or ("holds %s, which is not a number"):format(text.describe(found.text))

@@ -110,15 +110,16 @@ end
 ---@param tally {names: string[], confusion: Matrix}
 ---@return (string|number)[][]
 function evaluate.confusion_rows(tally)
-  ---@type table[]
   local rows = { { "true class", table.unpack(tally.names) } }
   for label, counts in ipairs(tally.confusion:totable()) do
-    rows[label + 1] = { tally.names[label] }
-    for predicted, count in ipairs(counts) do
-      rows[label + 1][predicted + 1] = math.tointeger(count)
-    end
-  end
-  return rows
+    ---@type any[]
+local row = { tally.names[label] }
+for predicted, count in ipairs(counts) do
+row[predicted + 1] = math.tointeger(count)
+end
+rows[label + 1] = row
+end
+return rows
 end
 
 ---A class is ranked by the margin of its score over the best of the others.

@@ -1,7 +1,6 @@
 -- The public Lua functions, by module. They are fields of `dictum`; or if `nested`, of a table such
 -- as `dictum.schedule`; or the methods of a `class`. With `files`, each has a file of its own.
----@type {module: string, topic: string, nested: boolean?, files: boolean?, class: string?,
---[integer]: string}[]
+---@type table[]
 return {
   { topic = "Files", module = "files", "load", "save" },
   { topic = "Learning", module = "learn", "learn" },

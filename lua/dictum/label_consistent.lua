@@ -10,14 +10,14 @@ local merge = require("dictum.options").merge
 ---@type Declarations
 local shared_options = {
   atoms = { default = 15, type = "count", help = "for each class" },
-  sparsity = { default = 30, type = "count", help = "the most atoms in a code" },
+  sparsity = { default = 40, type = "count", help = "the most atoms in a code" },
   ksvd_iterations = {
     default = 10,
     type = "natural",
     help = "sweeps of K-SVD within each class, for the start",
   },
   iterations = { default = 10, type = "natural", help = "sweeps of K-SVD on the stack" },
-  ridge = { default = 0.1, type = "positive", help = "of the regression from codes to labels" },
+  ridge = { default = 1, type = "positive", help = "of the regression from codes to labels" },
 }
 
 ---@param data Batches

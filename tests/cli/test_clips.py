@@ -28,7 +28,8 @@ def make_clip(folder="clip"):
 
 def labels_of(source, options=""):
     lua(
-        f"d = dictum.dataset([[{source}]], {{{options}}}) t = {{}} for k = 1, #d do t[k] = d:labels(k) end dictum.save('y.npy', dictum.vcat(t))"
+        f"""d, t = dictum.dataset([[{source}]], {{{options}}}), {{}}
+        for k = 1, #d do t[k] = d:labels(k) end dictum.save("y.npy", dictum.vcat(t))"""
     )
     return np.load("y.npy")
 

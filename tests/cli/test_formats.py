@@ -23,7 +23,7 @@ def test_the_awkward_cases():
     for name in ["excel.csv", "semicolons.csv"]:
         lua(f"dictum.save('a.npy', dictum.load [[{files / name}]])")
         assert np.load("a.npy").tolist() == [[1.5, 2], [3, 4]]
-    code = f"v = dictum.load [[{files}/sparse.mat]] print(dictum.type(v.S), v.S:get(1, 1), v.S:diag():min(), v.y:get(2))"
+    code = f"v = dictum.load [[{files}/sparse.mat]] print(dictum.type(v.S), v.S:get(1), v.S:diag():min(), v.y:get(2))"
     kind, *numbers = lua(code).split()
     assert kind == "Sparse" and list(map(float, numbers)) == [5, -2, 2]
 

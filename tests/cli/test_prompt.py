@@ -74,7 +74,8 @@ def test_ctrl_c_keeps_the_model_so_far():
     prompt = Prompt()
     prompt.enter("data = {signals = dictum.randn(8, 90), labels = dictum.range(1, 90) % 2 + 1}")
     prompt.child.sendline(
-        "dictum.train('ksvd', data, {iterations = 1e6, callback = function(s) if s.iteration == 3 then print(6 * 7 * 100) end end})"
+        "dictum.train('ksvd', data, {iterations = 1e6, "
+        "callback = function(s) if s.iteration == 3 then print(6 * 7 * 100) end end})"
     )
     prompt.child.expect_exact("4200")
     time.sleep(0.1)

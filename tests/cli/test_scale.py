@@ -31,7 +31,8 @@ def test_ranks_learn_the_same_dictionary():
     pathlib.Path("s.lua").write_text(
         """local found = {}
         for _, method in ipairs {"mod", "ksvd", "kmeans", "online"} do
-          local D, info = dictum.learn("X.npy", {atoms = 12, sparsity = 2, method = method, batch = 504, sharded = true})
+          local D, info = dictum.learn("X.npy", {atoms = 12, sparsity = 2, method = method,
+            batch = 504, sharded = true})
           found[#found + 1] = dictum.hcat(D, dictum.full(8, 1, info.error))
         end
         found[5] = dictum.learn("X.npy", {init = dictum.load "twins.npy", sparsity = 2, method = "mod", sharded = true})

@@ -27,7 +27,8 @@ local function columns_of(layout)
         or {}
     )
   do
-    local role = HEADINGS[heading:lower():gsub("%W", "")]
+    ---@type string?
+local role = HEADINGS[heading:lower():gsub("%W", "")]
     -- After x0 and y0, x1 and y1 are the far corner.
     if columns[role] then role = role == "x" and "right" or role == "y" and "bottom" or nil end
     if role then columns[role] = column end
@@ -85,7 +86,7 @@ local function parse(path, clip)
           or empty and 0
           or native.field_number(row[column] or "")
           or math.huge
-        if not (values[role] - values[role] == 0) then
+        if values[role] * 0 ~= 0 then
           text.fail(
             "line %d: %s must be a number, not %s",
             row.line,

@@ -1,9 +1,9 @@
 -- Picks a recipe, its main setting and a scale of the features by cross-validation on the training
 -- samples, and says what it picked. Large sets get fewer folds, and only the quicker recipes.
 local classification = require "dictum.tasks.classification"
+local dictum = require "dictum"
 local loop = require "dictum.loop"
 local merge = require("dictum.options").merge
-local metrics = require "dictum.metrics"
 local progress = require "dictum.progress"
 local scaling = require "dictum.scaling"
 local splits = require "dictum.splits"
@@ -21,19 +21,13 @@ classify.options = {
   iterations = { default = 0, type = "natural", help = "there is nothing to iterate" },
 }
 
--- Ties go to the earlier. `effort` is the greatest samples^2 x length at which one is tried.
+-- The settings of each recipe, of which the first also chooses its scale. `effort` is the greatest
+-- samples^2 x length at which it is tried.
 local CANDIDATES = {
-  { "crc", { ridge = 0.01 }, effort = 1e10, probe = true },
-  { "svm", { C = 10 }, probe = true },
-  { "crc", { ridge = 0.001 }, effort = 1e10 },
-  { "crc", { ridge = 0.1 }, effort = 1e10 },
-  { "crc", { ridge = 1 }, effort = 1e11 },
-  { "svm", { C = 1 } },
-  { "svm", { C = 100 }, effort = 2e9 },
-  { "src", { lambda = 0.002 }, effort = 2e9 },
-  { "src", { lambda = 0.05 }, effort = 1e10 },
-  { "llc", { neighbours = 70 }, effort = 1e11 },
-  { "llc", { neighbours = 7, locality = 0.1 }, effort = 1e11, probe = true },
+  { "crc", { ridge = 0.03 }, { ridge = 0.1 }, { ridge = 0.01 }, { ridge = 0.001 }, { ridge = 1 }, effort = 1e10, scales = true },
+  { "svm", { C = 10 }, { C = 1 }, scales = true },
+  { "src", { lambda = 0.05 }, { lambda = 0.002 }, effort = 2e9 },
+  { "llc", { neighbours = 7, locality = 0.1 }, { neighbours = 70 }, effort = 1e11, scales = true },
   { "lcksvd2", {}, effort = 2e9 },
 }
 local ENOUGH_HELD_OUT, MANY_SCALES_EFFORT = 2000, 1e10
@@ -66,7 +60,7 @@ end
 local function folds_of(data, effort)
   local X, labels, folds, held = data.unscaled, assert(data:sample().labels), {}, 0
   if data.validation then
-    local known = data.validation:labels():t():eq(require("dictum").matrix(data.present))
+    local known = data.validation:labels():t():eq(dictum.matrix(data.present))
     local signals = classification.signals(data.extractor, data.validation)
     return {
       { X = X, labels = labels, held = signals, truth = known:argmax(2):mul(known:any(2)):t() },
@@ -85,57 +79,64 @@ local function folds_of(data, effort)
   return folds
 end
 
+---@alias Trial {candidate: table, scale: string, right: Matrix}
+
+---@param candidate table
+---@param scales string[]
+---@param folds table[]
+---@param data Batches
+---@return Trial
+local function best_setting(candidate, scales, folds, data)
+  local best
+  for index = 2, #candidate do
+    for _, scale in ipairs(best and { best.scale } or scales) do
+      local tried, right = { candidate[1], candidate[index] }, { {} }
+      for _, fold in ipairs(folds) do
+        right[#right + 1] = classification.scores(fit(tried, scale, fold.X, fold.labels, data, true), fold.held):argmax(1):eq(fold.truth)
+      end
+      local trial = { candidate = tried, scale = scale, right = dictum.hcat(right) }
+      if not best or trial.right:sum() > best.right:sum() then best = trial end
+    end
+  end
+  return best
+end
+
+---Whether a gain is more than twice its standard error (McNemar's test). The best of many tries wins a
+---little by chance, so a later recipe must do that to replace an earlier one.
+---@param right Matrix
+---@param before Matrix
+---@return boolean
+local function beats(right, before)
+  return right:sum() - before:sum() > 2 * math.sqrt(right:ne(before):sum())
+end
+
 ---@param data Batches
 ---@param options table
 ---@return table
 function classify.init(data, options)
-  local X, best =
-    data.unscaled, { candidate = CANDIDATES[1], scale = data.scaling.name, accuracy = -1 }
-  local effort = X:shape(1) * X:shape(2) ^ 2
-  local folds, tried = folds_of(data, effort), {}
-  local bar <close> = progress.start("choosing", #CANDIDATES)
-  local function try(candidate, scale)
-    if
-      effort > (candidate.effort or effort)
-      or tried[tostring(candidate) .. scale]
-      or #folds == 0
-    then
-      return
-    end
-    local right, count = 0, 0
-    for _, fold in ipairs(folds) do
-      local predicted = classification
-        .scores(fit(candidate, scale, fold.X, fold.labels, data, true), fold.held)
-        :argmax(1)
-      right, count =
-        right + metrics.score(fold.truth, predicted).accuracy * #predicted, count + #predicted
-    end
-    tried[tostring(candidate) .. scale] = true
-    if right / count > best.accuracy + 1e-9 then
-      best = { candidate = candidate, scale = scale, accuracy = right / count }
-    end
+  local X, best = data.unscaled, nil
+local effort = X:shape(1) * X:shape(2) ^ 2
+local folds = folds_of(data, effort)
+local bar <close> = progress.start("choosing", #CANDIDATES)
+for _, candidate in ipairs(CANDIDATES) do
+  if effort <= (candidate.effort or effort) then
+    local scales = candidate.scales and not options.scale and effort <= MANY_SCALES_EFFORT and scaling.names or { data.scaling.name }
+    local found = best_setting(candidate, scales, folds, data)
+    if not best or beats(found.right, best.right) then best = found end
   end
-  -- A few unlike recipes choose the scale, and then all of them are tried with it.
-  for _, scale in ipairs((options.scale or effort > MANY_SCALES_EFFORT) and {} or scaling.names) do
-    for _, candidate in ipairs(CANDIDATES) do
-      if candidate.probe then try(candidate, scale) end
-    end
-  end
-  local scale = best.scale
-  for _, candidate in ipairs(CANDIDATES) do
-    try(candidate, scale)
-    bar:advance()
-  end
-  local words = { "scale=" .. best.scale }
+  bar:advance()
+end
+---@cast best Trial
+
+local words = { "scale=" .. best.scale }
   for _, name in ipairs(text.sorted_keys(best.candidate[2])) do
     words[#words + 1] = name .. "=" .. best.candidate[2][name]
   end
   local picked = best.candidate[1] .. ":" .. table.concat(words, ",")
   progress.note(
     "picked %s%s",
-    picked,
-    best.accuracy < 0 and ""
-      or (", which got %s of the held-out samples right"):format(text.percent(best.accuracy))
+    picked, #best.right == 0 and ""
+      or (", which got %s of the held-out samples right"):format(text.percent(best.right:mean()))
   )
   return {
     parameters = merge(

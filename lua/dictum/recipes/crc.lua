@@ -8,7 +8,7 @@ local merge = require("dictum.options").merge
 local crc = { task = "classification", init = exemplars.init, step = exemplars.step }
 
 crc.options = merge(exemplars.options, {
-  ridge = { default = 0.01, type = "positive", help = "the weight of |s|^2" },
+  ridge = { default = 0.03, type = "positive", help = "the weight of |s|^2" },
 })
 
 ---(D'D + ridge I)^-1 D' equals D' (DD' + ridge I)^-1, so the smaller system serves.
