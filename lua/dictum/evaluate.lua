@@ -113,13 +113,13 @@ function evaluate.confusion_rows(tally)
   local rows = { { "true class", table.unpack(tally.names) } }
   for label, counts in ipairs(tally.confusion:totable()) do
     ---@type any[]
-local row = { tally.names[label] }
-for predicted, count in ipairs(counts) do
-row[predicted + 1] = math.tointeger(count)
-end
-rows[label + 1] = row
-end
-return rows
+    local row = { tally.names[label] }
+    for predicted, count in ipairs(counts) do
+      row[predicted + 1] = math.tointeger(count)
+    end
+    rows[label + 1] = row
+  end
+  return rows
 end
 
 ---A class is ranked by the margin of its score over the best of the others.

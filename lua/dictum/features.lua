@@ -160,6 +160,7 @@ function features.fit(data, settings)
   for index, entry in ipairs(entries_of(settings.features)) do
     local definition = define(entry[1])
     local inherited = options.pick(definition.options, options.pick(features.options, settings))
+    if definition.own_size then inherited.size = nil end -- the recipe's is that of SIFT
     local own = text.within(
       definition.name,
       options.check,

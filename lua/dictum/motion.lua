@@ -73,7 +73,8 @@ function motion.neighbour(frame, offset)
   end
   local other = clip.pictures[frame.position + offset]
   if not other then return nil end
-  local image = type(other) == "string" and native.read_image(other) or native.image(other --[[@as Picture]])
+  local image = type(other) == "string" and native.read_image(other)
+    or native.image(other --[[@as Picture]])
   local rows, cols = image:shape()
   local own_rows, own_cols = frame.image:shape()
   if rows ~= own_rows or cols ~= own_cols then

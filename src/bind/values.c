@@ -47,6 +47,7 @@ void dt_count_change(lua_State *lua, int index) {
 static void *push_box(dt_call *call, size_t header, size_t size, void **storage) {
   char *box = lua_newuserdatauv(call->lua, header + DT_ALIGNMENT + size, 0);
   *storage = dt_align(box + header);
+  dt_prefer_huge_pages(*storage, size);
   return box;
 }
 

@@ -1,4 +1,5 @@
 #include "core/arrange.h"
+#include "core/threads.h"
 
 #include <math.h>
 #include <string.h>
@@ -79,6 +80,32 @@ void dt_scatter(const dt_matrix *values, const dt_selection *rows, const dt_sele
       move_entry(target, dt_selected(rows, i), source, values->rows == 1 ? 0 : i, size);
     }
   }
+}
+
+dt_status dt_concatenate(dt_context *context, dt_matrix *parts, int64_t count, bool stacked,
+                         const dt_matrix *result) {
+  for (int64_t k = 0, first = 0; k < count; first += parts[k++].cols) {
+    if (stacked) {
+      DT_TRY(dt_as_type(context, &parts[k], result->type, &parts[k]));
+    } else {
+      const dt_matrix place = dt_columns(result, first, parts[k].cols);
+      DT_TRY(dt_copy(context, &parts[k], &place));
+    }
+  }
+  if (!stacked) return DT_OK;
+  const size_t size = dt_type_size(result->type);
+  DT_PARALLEL_FOR_STATIC(context, dt_count(result) / 65536)
+  for (int64_t j = 0; j < result->cols; j++) {
+    char *next = dt_column(result, j);
+    for (int64_t k = 0; k < count && !dt_cancelled(context); next += parts[k++].rows * size) {
+      if (parts[k].rows == 1) {
+        move_entry(next, 0, parts[k].data, j, size);
+      } else {
+        memcpy(next, dt_column(&parts[k], j), parts[k].rows * size);
+      }
+    }
+  }
+  return dt_poll(context);
 }
 
 dt_status dt_transpose(dt_context *context, const dt_matrix *matrix, const dt_matrix *result) {

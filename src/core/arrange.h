@@ -34,6 +34,11 @@ dt_status dt_gather(dt_context *context, const dt_matrix *matrix, const dt_selec
 void dt_scatter(const dt_matrix *values, const dt_selection *rows, const dt_selection *cols,
                 const dt_matrix *matrix);
 
+/* Joins parts side by side, or `stacked` one below another. They take the result's type, in place.
+ */
+dt_status dt_concatenate(dt_context *context, dt_matrix *parts, int64_t count, bool stacked,
+                         const dt_matrix *result);
+
 dt_status dt_transpose(dt_context *context, const dt_matrix *matrix, const dt_matrix *result);
 
 #endif

@@ -23,8 +23,7 @@ void dt_locate_message(dt_context *context, const char *place) {
   dt_set_message(context, "%s: %s", place, cause);
 }
 
-/* Jumping about in a large block otherwise misses the processor's table of pages at every step. */
-static void prefer_huge_pages(void *block, size_t size) {
+void dt_prefer_huge_pages(void *block, size_t size) {
   enum { HUGE_PAGE = 1 << 21 };
   const size_t skipped = -(uintptr_t)block & (HUGE_PAGE - 1);
   if (size >= 2 * (size_t)HUGE_PAGE)
@@ -41,7 +40,7 @@ void *dt_alloc(dt_context *context, int64_t count, size_t size) {
     dt_set_message(context, "not enough memory for %.3g GB", bytes / 1e9);
     return NULL;
   }
-  prefer_huge_pages(block, (size_t)count * size);
+  dt_prefer_huge_pages(block, (size_t)count * size);
   block->older = context->blocks;
   context->blocks = block;
   return dt_align(block + 1);

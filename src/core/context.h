@@ -51,6 +51,9 @@ void dt_locate_message(dt_context *context, const char *place);
  * could not know. Not for use inside a parallel loop. */
 void *dt_alloc(dt_context *context, int64_t count, size_t size);
 
+/* A large block is then quicker to touch for the first time, and to jump about in. */
+void dt_prefer_huge_pages(void *block, size_t size);
+
 /* Frees what was allocated since `context->blocks` was `mark`; NULL frees everything. */
 void dt_release(dt_context *context, const dt_block *mark);
 

@@ -24,8 +24,9 @@ static inline double dot(const double *a, const double *b, int64_t count) {
 }
 
 /* sum += scale T q, or scale T' q. */
-static void apply_table(const dt_crf *crf, int64_t edge, bool turned, double scale, const double *q,
-                        double *sum) {
+static inline __attribute__((always_inline)) void apply_table(const dt_crf *crf, int64_t edge,
+                                                              bool turned, double scale,
+                                                              const double *q, double *sum) {
   const int64_t labels = crf->labels;
   const double *table = crf->energies.tables + dt_table_offset(crf, edge);
   if (crf->potts) {

@@ -7,34 +7,36 @@ enum {
   PANEL_VECTORS = DT_PANEL_BYTES / VECTOR_BYTES
 };
 
-/* A short tile repeats its last signal, so a signal's sums do not depend on its place. */
+/* A short tile repeats its last signal, so a signal's sums do not depend on its place. The vectors
+ * past `width` are padding. */
 INLINE void correlate_tile(const vector *panel, int64_t length, const real *signals, int64_t count,
-                           vector *result, int64_t stride) {
+                           vector *result, int64_t stride, int width) {
   vector sums[TILE_SIGNALS][TILE_VECTORS];
   const real *columns[TILE_SIGNALS];
   UNROLL
   for (int s = 0; s < TILE_SIGNALS; s++) {
     columns[s] = signals + dt_min(s, count - 1) * length;
     UNROLL
-    for (int v = 0; v < TILE_VECTORS; v++) sums[s][v] = splat(0);
+    for (int v = 0; v < width; v++) sums[s][v] = splat(0);
   }
   for (int64_t i = 0; i < length; i++) {
     vector row[TILE_VECTORS];
     UNROLL
-    for (int v = 0; v < TILE_VECTORS; v++) {
+    for (int v = 0; v < width; v++) {
       row[v] = panel[(v / PANEL_VECTORS * length + i) * PANEL_VECTORS + v % PANEL_VECTORS];
     }
     UNROLL
     for (int s = 0; s < TILE_SIGNALS; s++) {
       vector entry = splat(columns[s][i]);
       UNROLL
-      for (int v = 0; v < TILE_VECTORS; v++) sums[s][v] += row[v] * entry;
+      for (int v = 0; v < width; v++) sums[s][v] += row[v] * entry;
     }
   }
   UNROLL
   for (int s = 0; s < TILE_SIGNALS; s++) {
     UNROLL
-    for (int v = 0; v < TILE_VECTORS; v++) result[dt_min(s, count - 1) * stride + v] = sums[s][v];
+    for (int v = 0; v < TILE_VECTORS; v++)
+      result[dt_min(s, count - 1) * stride + v] = v < width ? sums[s][v] : splat(0);
   }
 }
 
@@ -45,8 +47,13 @@ void KERNEL(correlate)(const dt_unit_atoms *atoms, const void *signals, int64_t 
     const vector *panel = atoms->panels;
     panel += v / PANEL_VECTORS * length * PANEL_VECTORS + v % PANEL_VECTORS;
     for (int64_t j = 0; j < count; j += TILE_SIGNALS) {
-      correlate_tile(panel, length, (const real *)signals + j * length, count - j,
-                     (vector *)correlations + j * stride + v, stride);
+      const real *first = (const real *)signals + j * length;
+      vector *result = (vector *)correlations + j * stride + v;
+      if ((v + TILE_VECTORS / 2) * LANES >= atoms->count) {
+        correlate_tile(panel, length, first, count - j, result, stride, TILE_VECTORS / 2);
+      } else {
+        correlate_tile(panel, length, first, count - j, result, stride, TILE_VECTORS);
+      }
     }
   }
 }

@@ -88,8 +88,8 @@ def test_arrays_lie_either_way(save, path, turn):
         json.loads(dictum("compare", path, "src", *names, "--json").stdout)["src"]["accuracy"] == 1
     )
     square = "train", "svm", path, "--signals", "square", "--labels", "four", "-o", "m.npz"
-    assert "--samples" in dictum(*square, status=1).stderr
-    dictum(*square, "--samples", "rows")
+    assert "--rows" in dictum(*square, status=1).stderr
+    dictum(*square, "--rows")
 
 
 @pytest.mark.parametrize("features", ["pixels", "random", "pyramid"])

@@ -27,7 +27,7 @@ end
 -- The recipe, its data, its options, and what it predicts.
 kinds.list = {
   residual = { "sddl", set, small(), set.images[1] },
-  crf = { "crf", set, small { windows = 2, features = "patches:side=3" }, set.images[1] },
+  crf = { "crf", set, small { windows = 2, features = "patches:size=3" }, set.images[1] },
   field = {
     "segment",
     set,

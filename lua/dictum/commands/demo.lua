@@ -2,6 +2,7 @@ local dictum = require "dictum"
 local evaluate = require "dictum.evaluate"
 local flags = require "dictum.commands.flags"
 local progress = require "dictum.progress"
+local screen = require "dictum.screen"
 
 local command = { summary = "Train on built-in texture mosaics, and segment unseen ones." }
 
@@ -39,7 +40,9 @@ function command.run(arguments)
   progress.note("%s", training)
   local model = dictum.train("segment", training, { iterations = 4, windows = 24, samples = 30000 })
   print(("On %d unseen mosaics:\n\n%s\n"):format(#test, evaluate.report(model:evaluate(test))))
-  dictum.write_image(arguments.output, sheet(model, test))
+  local picture = sheet(model, test)
+  dictum.write_image(arguments.output, picture)
+  if screen.has_colour() then screen.draw(picture) end
   print(("%s shows mosaics, their true regions, and the predicted ones."):format(arguments.output))
 end
 

@@ -51,9 +51,10 @@ function flags.add_data(parser)
   parser:option("--ignore", "In a CSV, a column to leave out."):argname("COLUMN"):count "*"
   parser:option("--signals", "In an .npz or .mat, the array of samples."):argname "NAME"
   parser:option("--labels", "In an .npz or .mat, the array of classes."):argname "NAME"
-  parser
-    :option("--samples", "How the samples lie, if their array is square.")
-    :choices { "rows", "columns" }
+  parser:mutex(
+    parser:flag("--rows", "Samples are the rows of that array; needed if it is square."),
+    parser:flag("--columns", "Or its columns.")
+  )
 end
 
 ---@param parser any
@@ -100,6 +101,7 @@ end
 function flags.data(arguments)
   local given = options.pick(dataset.options, arguments)
   given.void, given.ignore = given.void[1] and given.void, given.ignore[1] and given.ignore
+  if arguments.columns then given.rows = false end
   return given
 end
 

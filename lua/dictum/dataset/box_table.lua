@@ -28,7 +28,7 @@ local function columns_of(layout)
     )
   do
     ---@type string?
-local role = HEADINGS[heading:lower():gsub("%W", "")]
+    local role = HEADINGS[heading:lower():gsub("%W", "")]
     -- After x0 and y0, x1 and y1 are the far corner.
     if columns[role] then role = role == "x" and "right" or role == "y" and "bottom" or nil end
     if role then columns[role] = column end

@@ -43,7 +43,7 @@ local function orient(matrix, count, length, samples)
     count and rows == count or not count and cols == length
   if as_columns and as_rows and not samples then
     text.fail(
-      "the signals are %dx%d, so say whether samples are rows or columns: --samples rows",
+      "the signals are %dx%d, so say whether samples are rows or columns: --rows or --columns",
       rows,
       cols
     )
@@ -64,7 +64,7 @@ end
 function from_arrays.in_memory(fields)
   if not fields.labels then text.fail "give `labels` with the `signals`" end
   local matrix, labels = native.real_matrix(fields.signals, "the signals"), as_list(fields.labels)
-  if fields.samples == "rows" then matrix = matrix:t() end
+  if fields.rows then matrix = matrix:t() end
   local rows, cols = matrix:shape()
   if cols ~= #labels then
     text.fail(
@@ -158,8 +158,12 @@ function from_arrays.read(path, given, rule, labelled)
       or nil
     local labels = reading.labels and as_list(arrays[reading.labels])
     local matrix = native.real_matrix(arrays[reading.signals], reading.signals)
-    matrix, reading.samples =
-      orient(matrix, labels and #labels, before.length, given.samples or before.samples)
+    matrix, reading.samples = orient(
+      matrix,
+      labels and #labels,
+      before.length,
+      given.rows ~= nil and (given.rows and "rows" or "columns") or before.samples
+    )
     return { matrix = matrix, labels = labels, reading = reading }
   end)
 end

@@ -39,7 +39,10 @@ dataset.options = options.merge(mask_options, {
   ignore = { type = "any", help = "in a CSV, a column or a list of them to leave out" },
   signals = { type = "string", help = "in an .npz or .mat, the name of the samples" },
   labels = { type = "string", help = "and of their classes" },
-  samples = { type = "rows|columns", help = "how the samples lie, if that array is square" },
+  rows = {
+    type = "boolean",
+    help = "whether samples are the rows of that array; needed if it is square",
+  },
 })
 
 ---@type Declarations
@@ -50,7 +53,7 @@ local memory_fields = options.merge(mask_options, {
   classes = { type = "table" },
   signals = { type = "matrix" },
   labels = { type = "matrix" },
-  samples = dataset.options.samples,
+  rows = dataset.options.rows,
 })
 
 local readers = {

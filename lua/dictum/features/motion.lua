@@ -3,10 +3,10 @@
 local colour = require "dictum.features.colour"
 local native = require "dictum.native"
 
-local motion = { normalised = true, temporal = true }
+local motion = { normalised = true, temporal = true, own_size = true }
 
 motion.options = {
-  side = { default = 16, type = "count", help = "of 2 x 2 cells, in pixels" },
+  size = { default = 16, type = "count", help = "the side of 2 x 2 cells, in pixels" },
   flow = {
     default = 0.5,
     type = "nonnegative",
@@ -21,13 +21,13 @@ motion.options = {
 ---@param scene Scene
 ---@return Matrix
 function motion.extract(image, grid, options, scene)
-  local parts = { native.space_time_histograms(scene.motion.frames, grid, { size = options.side }) }
+  local parts = { native.space_time_histograms(scene.motion.frames, grid, { size = options.size }) }
   if options.flow > 0 then
     parts[2] = options.flow
-      * native.space_time_histograms(scene.motion.flows, grid, { of = "flow", size = options.side })
+      * native.space_time_histograms(scene.motion.flows, grid, { of = "flow", size = options.size })
   end
   if options.colour > 0 then
-    parts[#parts + 1] = options.colour * colour.extract(image, grid, { size = 2 * options.side })
+    parts[#parts + 1] = options.colour * colour.extract(image, grid, { size = 2 * options.size })
   end
   return native.vcat(parts)
 end

@@ -14,7 +14,7 @@ method.options = {
     type = "nonnegative",
     help = "stop once |gradient| < tolerance max(1, |x|)",
   },
-  memory = { default = 8, type = "count", help = "how many past steps shape the next" },
+  history = { default = 8, type = "count", help = "how many past steps shape the next" },
   constraint = common.constraint,
 }
 
@@ -71,7 +71,7 @@ function method.lbfgs(f, x, given)
     to_column(best),
     settings.iterations,
     settings.tolerance,
-    settings.memory
+    settings.history
   )
   return best, { objective = least, iterations = iterations, converged = converged }
 end

@@ -24,10 +24,20 @@ classify.options = {
 -- The settings of each recipe, of which the first also chooses its scale. `effort` is the greatest
 -- samples^2 x length at which it is tried.
 local CANDIDATES = {
-  { "crc", { ridge = 0.03 }, { ridge = 0.1 }, { ridge = 0.01 }, { ridge = 0.001 }, { ridge = 1 }, effort = 1e10, scales = true },
+  {
+    "crc",
+    { ridge = 0.03 },
+    { ridge = 0.1 },
+    { ridge = 0.01 },
+    { ridge = 0.003 },
+    { ridge = 0.001 },
+    { ridge = 1 },
+    effort = 1e10,
+    scales = true,
+  },
   { "svm", { C = 10 }, { C = 1 }, scales = true },
   { "src", { lambda = 0.05 }, { lambda = 0.002 }, effort = 2e9 },
-  { "llc", { neighbours = 7, locality = 0.1 }, { neighbours = 70 }, effort = 1e11, scales = true },
+  { "llc", { neighbours = 7, ridge = 0.1 }, { neighbours = 70 }, effort = 1e11, scales = true },
   { "lcksvd2", {}, effort = 2e9 },
 }
 local ENOUGH_HELD_OUT, MANY_SCALES_EFFORT = 2000, 1e10
@@ -92,7 +102,10 @@ local function best_setting(candidate, scales, folds, data)
     for _, scale in ipairs(best and { best.scale } or scales) do
       local tried, right = { candidate[1], candidate[index] }, { {} }
       for _, fold in ipairs(folds) do
-        right[#right + 1] = classification.scores(fit(tried, scale, fold.X, fold.labels, data, true), fold.held):argmax(1):eq(fold.truth)
+        right[#right + 1] = classification
+          .scores(fit(tried, scale, fold.X, fold.labels, data, true), fold.held)
+          :argmax(1)
+          :eq(fold.truth)
       end
       local trial = { candidate = tried, scale = scale, right = dictum.hcat(right) }
       if not best or trial.right:sum() > best.right:sum() then best = trial end
@@ -101,8 +114,8 @@ local function best_setting(candidate, scales, folds, data)
   return best
 end
 
----Whether a gain is more than twice its standard error (McNemar's test). The best of many tries wins a
----little by chance, so a later recipe must do that to replace an earlier one.
+---Whether a gain is more than twice its standard error (McNemar's test). The best of many tries
+---wins a little by chance, so a later recipe must do that to replace an earlier one.
 ---@param right Matrix
 ---@param before Matrix
 ---@return boolean
@@ -115,27 +128,32 @@ end
 ---@return table
 function classify.init(data, options)
   local X, best = data.unscaled, nil
-local effort = X:shape(1) * X:shape(2) ^ 2
-local folds = folds_of(data, effort)
-local bar <close> = progress.start("choosing", #CANDIDATES)
-for _, candidate in ipairs(CANDIDATES) do
-  if effort <= (candidate.effort or effort) then
-    local scales = candidate.scales and not options.scale and effort <= MANY_SCALES_EFFORT and scaling.names or { data.scaling.name }
-    local found = best_setting(candidate, scales, folds, data)
-    if not best or beats(found.right, best.right) then best = found end
+  local effort = X:shape(1) * X:shape(2) ^ 2
+  local folds = folds_of(data, effort)
+  local bar <close> = progress.start("choosing", #CANDIDATES)
+  for _, candidate in ipairs(CANDIDATES) do
+    if effort <= (candidate.effort or effort) then
+      local scales = candidate.scales
+          and not options.scale
+          and effort <= MANY_SCALES_EFFORT
+          and scaling.names
+        or { data.scaling.name }
+      local found = best_setting(candidate, scales, folds, data)
+      if not best or beats(found.right, best.right) then best = found end
+    end
+    bar:advance()
   end
-  bar:advance()
-end
----@cast best Trial
+  ---@cast best Trial
 
-local words = { "scale=" .. best.scale }
+  local words = { "scale=" .. best.scale }
   for _, name in ipairs(text.sorted_keys(best.candidate[2])) do
     words[#words + 1] = name .. "=" .. best.candidate[2][name]
   end
   local picked = best.candidate[1] .. ":" .. table.concat(words, ",")
   progress.note(
     "picked %s%s",
-    picked, #best.right == 0 and ""
+    picked,
+    #best.right == 0 and ""
       or (", which got %s of the held-out samples right"):format(text.percent(best.right:mean()))
   )
   return {

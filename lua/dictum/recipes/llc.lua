@@ -7,7 +7,7 @@ local llc = { task = "classification", init = exemplars.init, step = exemplars.s
 
 llc.options = merge(exemplars.options, {
   neighbours = { default = 70, type = "count", help = "the samples in a code" },
-  locality = { default = 1e-4, type = "nonnegative", help = "the `ridge` of `dictum.llc`" },
+  ridge = { default = 1e-4, type = "nonnegative", help = "as for `dictum.llc`" },
 })
 
 ---@param state table
@@ -20,7 +20,7 @@ function llc.finish(state, _, options)
     dictionaries = state.dictionaries,
     atom_labels = state.atom_labels,
     neighbours = options.neighbours,
-    locality = options.locality,
+    locality = options.ridge,
   }
 end
 

@@ -91,15 +91,7 @@ static int concatenate(dt_call *call) {
   }
   const dt_matrix result =
       dt_push_matrix(call, type, stacked ? total : parts[0].rows, stacked ? parts[0].cols : total);
-  for (int64_t k = 0, first = 0; k < count; k++) {
-    const dt_selection rows = dt_span(stacked ? first : 0, parts[k].rows);
-    const dt_selection cols = dt_span(stacked ? 0 : first, parts[k].cols);
-    dt_matrix part;
-    dt_check(call, dt_as_type(call->context, &parts[k], type, &part));
-    dt_scatter(&part, &rows, &cols, &result);
-    dt_check(call, dt_poll(call->context));
-    first += stacked ? part.rows : part.cols;
-  }
+  dt_check(call, dt_concatenate(call->context, parts, count, stacked, &result));
   dt_mark_mask(lua, -1, masks);
   return 1;
 }
