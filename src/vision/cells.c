@@ -55,6 +55,7 @@ typedef struct binning {
 static inline __attribute__((always_inline)) void
 count_cell(const binning *axes, int channels, int64_t rows, cell box, float *histogram) {
   const float share = share_of_pixel(box);
+ const int corners = 1 << channels;
   for (int64_t j = box.left; j < box.right; j++) {
     for (int64_t k = box.top + j * rows; k < box.bottom + j * rows; k++) {
       float weights[1 << DT_MAX_JOINT_CHANNELS] = {share};
@@ -64,17 +65,17 @@ count_cell(const binning *axes, int channels, int64_t rows, cell box, float *his
         float place = (axes[c].plane[k] - axes[c].low) * axes[c].scale;
         place = place > 0 ? place : 0;
         place = place < axes[c].last ? place : axes[c].last;
-        const int below = (int)place;
+        const int below = (int)place, known = 1 << c;
         corner += below * axes[c].stride;
 #pragma GCC unroll 4
-        for (int w = 0; w < 1 << c; w++) {
-          weights[w + (1 << c)] = weights[w] * (place - (float)below);
-          weights[w] -= weights[w + (1 << c)];
-          offsets[w + (1 << c)] = offsets[w] + axes[c].stride;
+        for (int w = 0; w < known; w++) {
+          weights[w + known] = weights[w] * (place - (float)below);
+          weights[w] -= weights[w + known];
+          offsets[w + known] = offsets[w] + axes[c].stride;
         }
       }
 #pragma GCC unroll 8
-      for (int w = 0; w < 1 << channels; w++) histogram[corner + offsets[w]] += weights[w];
+      for (int w = 0; w < corners; w++) histogram[corner + offsets[w]] += weights[w];
     }
   }
 }

@@ -90,7 +90,7 @@ describe("a feature of the user's", function()
     local model = dictum.train(
       "segment",
       training,
-      quick { features = { roughness, { "patches", side = 1, weight = 0.1 } }, sparsity = 1 }
+      quick { features = { roughness, { "patches", size = 1, weight = 0.1 } }, sparsity = 1 }
     )
     assert.is_true(model:evaluate(test).accuracy > 0.85)
     support.in_folder(function(folder)
