@@ -1,5 +1,5 @@
--- Spatial pyramids of sparse codes (Yang and others 2009; Wang and others 2010): dense RootSIFT,
--- coded with one codebook, and the greatest coefficient of each atom in 1x1, 2x2 and 4x4 cells.
+-- Spatial pyramids of sparse codes (Yang and others 2009; Wang and others 2010): dense SIFT,
+-- coded with one codebook, and the root of the greatest coefficient of each atom in 1x1, 2x2 and 4x4 cells.
 local kmeans = require "dictum.kmeans"
 local native = require "dictum.native"
 local progress = require "dictum.progress"
@@ -9,11 +9,12 @@ local pyramid = {}
 ---@type Declarations
 pyramid.options = {
   codebook = { default = 1024, type = "count", help = "for `pyramid`, the atoms that code SIFT" },
-  coder = { default = "llc", type = "llc|lasso", help = "for `pyramid`, how they do" },
+  coder = { default = "lasso", type = "llc|lasso", help = "for `pyramid`, how they do" },
 }
 
-local LONGER_SIDE, STEP, SIZES, LEVELS = 300, 6, { 16, 24, 32 }, { 1, 2, 4 }
+local LONGER_SIDE, STEP, SIZES, LEVELS = 300, 6, { 16, 24 }, { 1, 2, 4 }
 local SAMPLED_IMAGES, SIGNALS_AN_ATOM = 500, 100
+local KNEE, FULL_CONTRAST = 0.02, 0.5
 
 ---@param image Image
 ---@param step integer
@@ -24,10 +25,14 @@ local function describe(image, step)
   local zoom = LONGER_SIDE / math.max(rows, cols)
   local grey = native.image(image:grey()):resize(math.ceil(rows * zoom), math.ceil(cols * zoom))
   local grid, parts = native.grid(grey, { step = step }), {}
-  for index, size in ipairs(SIZES) do
-    parts[index] = native.dense_sift(grey, { grid = grid, size = size, root = true })
-  end
-  return native.hcat(parts), grid
+  -- SIFT gives a flat patch's noise the norm of an edge, so faint descriptors are scaled down.
+local slopes = native.soft_gradients(grey, 1, KNEE)
+local energy = native.grid_means(slopes:channel(1):abs() + slopes:channel(2):abs(), grid)
+local contrast = (native.smooth_grid(energy, grid, STEP) / FULL_CONTRAST):minimum(1)
+for index, size in ipairs(SIZES) do
+parts[index] = native.dense_sift(grey, { grid = grid, size = size }):mul(contrast)
+end
+return native.hcat(parts), grid
 end
 
 ---@param data Samples
@@ -60,8 +65,8 @@ end
 ---@return Matrix column of norm 1
 function pyramid.extract(fitted, image)
   local X, grid = describe(image, STEP)
-  local S = fitted.coder == "llc" and native.llc(fitted.codebook, X, { ridge = 1e-2 })
-    or native.lasso(fitted.codebook, X, { lambda = 0.2, nonnegative = true })
+  local S = fitted.coder == "llc" and native.llc(fitted.codebook, X:normalise(), { ridge = 1e-2 })
+    or native.lasso(fitted.codebook, X, { lambda = 0.3, nonnegative = true })
   local points, levels = native.range(0, X:shape(2) - 1) % (grid.rows * grid.cols), {}
   local down, across =
     (points % grid.rows + 0.5) / grid.rows, ((points / grid.rows):floor() + 0.5) / grid.cols
@@ -69,7 +74,7 @@ function pyramid.extract(fitted, image)
     levels[index] =
       native.max_pool(S, (down * side):floor() + side * (across * side):floor() + 1, side * side)
   end
-  return native.hcat(levels):reshape(-1, 1):normalise()
+  return native.hcat(levels):reshape(-1, 1):sqrt():normalise()
 end
 
 return pyramid
