@@ -45,7 +45,12 @@ function checkpoint.read(path, facts)
   -- An option that the release which saved it did not have cannot have been different.
   for name in pairs(saved.facts) do
     if saved.facts[name] ~= wanted[name] then
-      text.fail("%s: it is from a run with another `%s`; delete it, or do not resume", path, name)
+      text.fail(
+        "%s: it is from a run with another `%s`, %s; give that, or do not resume",
+        path,
+        name,
+        saved.facts[name]
+      )
     end
   end
   native.random_state(math.tointeger(tonumber(saved.random)))

@@ -9,9 +9,9 @@ local MAP = [[
 Signals are columns, indices start at 1, and options go in a last table.
 
   matrices   dictum.matrix  zeros  eye  randn  range  hcat  vcat  load  save  A:t()  A(rows, cols)
-  images     dictum.read_image  read_mask  patches  dense_sift  grid  overlay
+  images     dictum.read_image  read_mask  patches  dense_sift  grid  overlay  flow  slic
   coding     omp  lasso_shoot  dictum.lasso  llc  dictionary
-  learning   dictum.learn  kmeans  mod_update  ksvd_step
+  learning   dictum.learn  kmeans  mod_update  ksvd_step  online_update  cluster
   gradients  dictum.grad  gradcheck  check_term  terms  optim  schedule
   fields     dictum.crf  bp_infer  mean_field  graph_cut  ssvm_step
   models     dictum.dataset  demo_data  train  compare  load_model  model:predict  model:evaluate

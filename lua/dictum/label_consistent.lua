@@ -9,7 +9,10 @@ local merge = require("dictum.options").merge
 
 ---@type Declarations
 local shared_options = {
-  atoms = { type = "count", help = "for each class; by default from 15 to 60, so that together they span the signals" },
+  atoms = {
+    type = "count",
+    help = "for each class; by default from 15 to 60, so that together they span the signals",
+  },
   sparsity = { default = 40, type = "count", help = "the most atoms in a code" },
   ksvd_iterations = {
     default = 10,
@@ -41,8 +44,11 @@ end
 ---@param options table
 ---@return table
 local function init(data, options)
-  local atoms = options.atoms or math.max(15, math.min(60, math.ceil(data:sample().signals:shape(1) / #data.classes)))
-local parts = data:learn { atoms = atoms, sparsity = math.max(1, math.min(options.sparsity, atoms // 3)),
+  local atoms = options.atoms
+    or math.max(15, math.min(60, math.ceil(data:sample().signals:shape(1) / #data.classes)))
+  local parts = data:learn {
+    atoms = atoms,
+    sparsity = math.max(1, math.min(options.sparsity, atoms // 3)),
     iterations = options.ksvd_iterations,
   }
   local D, X, H, sizes = dictum.hcat(parts), data:sample().signals, one_hot(data), {}

@@ -1,5 +1,6 @@
 -- Spatial pyramids of sparse codes (Yang and others 2009; Wang and others 2010): dense SIFT,
--- coded with one codebook, and the root of the greatest coefficient of each atom in 1x1, 2x2 and 4x4 cells.
+-- coded with one codebook, and the root of the greatest coefficient of each atom in 1x1, 2x2 and
+-- 4x4 cells.
 local kmeans = require "dictum.kmeans"
 local native = require "dictum.native"
 local progress = require "dictum.progress"
@@ -26,13 +27,13 @@ local function describe(image, step)
   local grey = native.image(image:grey()):resize(math.ceil(rows * zoom), math.ceil(cols * zoom))
   local grid, parts = native.grid(grey, { step = step }), {}
   -- SIFT gives a flat patch's noise the norm of an edge, so faint descriptors are scaled down.
-local slopes = native.soft_gradients(grey, 1, KNEE)
-local energy = native.grid_means(slopes:channel(1):abs() + slopes:channel(2):abs(), grid)
-local contrast = (native.smooth_grid(energy, grid, STEP) / FULL_CONTRAST):minimum(1)
-for index, size in ipairs(SIZES) do
-parts[index] = native.dense_sift(grey, { grid = grid, size = size }):mul(contrast)
-end
-return native.hcat(parts), grid
+  local slopes = native.soft_gradients(grey, 1, KNEE)
+  local energy = native.grid_means(slopes:channel(1):abs() + slopes:channel(2):abs(), grid)
+  local contrast = (native.smooth_grid(energy, grid, STEP) / FULL_CONTRAST):minimum(1)
+  for index, size in ipairs(SIZES) do
+    parts[index] = native.dense_sift(grey, { grid = grid, size = size }):mul(contrast)
+  end
+  return native.hcat(parts), grid
 end
 
 ---@param data Samples

@@ -10,7 +10,7 @@ typedef struct settings {
   const dt_real_kernels *kernels;
   int64_t count;
   double ridge;
- dt_matrix factors; /* padded columns: |a|, -|a|^2 / 2, ones and zeros */
+  dt_matrix factors; /* padded columns: |a|, -|a|^2 / 2, ones and zeros */
 } settings;
 
 /* Solves a z = 1 by Cholesky's method, in place on the rows of `a`. */
@@ -31,14 +31,16 @@ static void solve_for_ones(double *a, int64_t count, double least_pivot, double 
   }
 }
 
-/* The nearest atoms have the greatest x'a - |a|^2 / 2, which `best` receives. A few are quicker to find
- * by one vector search each. */
-static void choose_nearest(const settings *job, const dt_coding_task *task, double *closeness, double *best) {
+/* The nearest atoms have the greatest x'a - |a|^2 / 2, which `best` receives. A few are quicker to
+ * find by one vector search each. */
+static void choose_nearest(const settings *job, const dt_coding_task *task, double *closeness,
+                           double *best) {
   enum { FEW = 12 };
   const dt_matrix scores = {job->factors.type, job->factors.rows, 1, task->correlations};
   for (int64_t i = 0; i < (job->count > FEW ? 1 : job->count); i++) {
     const int64_t column = i == 0 ? 0 : 2;
-    task->indices[i] = job->kernels->greatest(scores.data, dt_column(&job->factors, column), dt_column(&job->factors, column + 1), scores.rows);
+    task->indices[i] = job->kernels->greatest(scores.data, dt_column(&job->factors, column),
+                                              dt_column(&job->factors, column + 1), scores.rows);
     best[i] = dt_get(&scores, task->indices[i]);
     if (job->count <= FEW) dt_put(&scores, task->indices[i], -INFINITY);
   }
@@ -62,7 +64,7 @@ static int64_t code_signal(const void *shared, const dt_coding_task *task, doubl
       job->kernels->residual(unit->columns, unit->length, NULL, NULL, 0, task->signal, residual);
   if (!isfinite(square)) return 0;
   choose_nearest(job, task, closeness, best);
-double trace = 0, total = 0;
+  double trace = 0, total = 0;
   for (int64_t i = 0; i < count; i++) {
     for (int64_t k = 0; k <= i; k++) {
       const int32_t a = task->indices[i], b = task->indices[k];
@@ -95,15 +97,16 @@ dt_status dt_llc(dt_context *context, const dt_dictionary *dictionary, const dt_
   const int64_t count = dt_min(options->neighbours, unit->count);
   if (count > DT_MAX_LLC_NEIGHBOURS)
     return DT_FAIL(context, DT_INVALID, "the limit is %d neighbours", DT_MAX_LLC_NEIGHBOURS);
-  settings job = {dictionary, &context->kernels->real[dictionary->atoms.type], count, .ridge = options->ridge};
-DT_TRY(dt_matrix_zeros(context, dictionary->atoms.type, unit->padded, 4, &job.factors));
-for (int64_t k = 0; k < unit->padded; k++) {
- const double norm = k < unit->count ? dictionary->norms[k] : 0;
- dt_put(&job.factors, k, norm);
- dt_put(&job.factors, k + unit->padded, k < unit->count ? -norm * norm / 2 : -INFINITY);
- dt_put(&job.factors, k + 2 * unit->padded, 1);
-}
-const dt_coder coder = {code_signal, &job, count,
+  settings job = {dictionary, &context->kernels->real[dictionary->atoms.type], count,
+                  .ridge = options->ridge};
+  DT_TRY(dt_matrix_zeros(context, dictionary->atoms.type, unit->padded, 4, &job.factors));
+  for (int64_t k = 0; k < unit->padded; k++) {
+    const double norm = k < unit->count ? dictionary->norms[k] : 0;
+    dt_put(&job.factors, k, norm);
+    dt_put(&job.factors, k + unit->padded, k < unit->count ? -norm * norm / 2 : -INFINITY);
+    dt_put(&job.factors, k + 2 * unit->padded, 1);
+  }
+  const dt_coder coder = {code_signal, &job, count,
                           (unit->length + unit->count + count * (count + 1)) *
                               (int64_t)sizeof(double)};
   return dt_code_signals(context, dictionary, signals, &coder, codes, errors);

@@ -55,7 +55,7 @@ typedef struct binning {
 static inline __attribute__((always_inline)) void
 count_cell(const binning *axes, int channels, int64_t rows, cell box, float *histogram) {
   const float share = share_of_pixel(box);
- const int corners = 1 << channels;
+  const int corners = 1 << channels;
   for (int64_t j = box.left; j < box.right; j++) {
     for (int64_t k = box.top + j * rows; k < box.bottom + j * rows; k++) {
       float weights[1 << DT_MAX_JOINT_CHANNELS] = {share};

@@ -97,6 +97,7 @@ def test_folders_of_images(features):
     for index in range(8):
         folder = pathlib.Path("d", ["up", "é flat"][index % 2])
         folder.mkdir(parents=True, exist_ok=True)
+        (folder / "live photo.mov").write_text("stray")
         picture = stripes(2, 2 * index)[0][:, 32 * (index % 2) :][:, :32]
         Image.fromarray(picture).convert(["L", "RGB", "RGBA"][index % 3]).save(
             folder / f"{index}.PNG"

@@ -8,6 +8,17 @@ local text = require "dictum.text"
 
 local clip_set = {}
 
+---@param folder string
+---@return string[]
+local function label_tables(folder)
+  local found = {}
+  for _, path in ipairs(paths.list(folder)) do
+    local is_table = paths.extension(path) == "csv" or paths.extension(path) == "tsv"
+    if is_table and paths.stem(path):lower() ~= "classes" then found[#found + 1] = path end
+  end
+  return found
+end
+
 ---The folders of frames and the videos at a path, or in the folders just below it.
 ---@param path string
 ---@param deeper? boolean
@@ -16,7 +27,12 @@ function clip_set.find(path, deeper)
   if not paths.is_folder(path) then return { clips.is_video(path) and path or nil } end
   if paths.find(path, "images") then return {} end
   local found = { paths.find(path, "frames") }
-  for _, inner in ipairs(found[1] and {} or paths.list(path)) do
+  -- A video among photos, with no labels beside it, is a stray file.
+  local stray = deeper
+    and paths.pictures(path)[1]
+    and not paths.find(path, "masks")
+    and not label_tables(path)[1]
+  for _, inner in ipairs((found[1] or stray) and {} or paths.list(path)) do
     local below = (not deeper or not paths.is_folder(inner)) and clip_set.find(inner, true) or {}
     table.move(below, 1, #below, #found + 1, found)
   end
@@ -27,19 +43,11 @@ end
 ---@param source string
 ---@return string
 local function labels_of(source)
-  local folder, tables = paths.parent(source), {}
+  local folder, tables = paths.parent(source), label_tables(paths.parent(source))
   local stem = clips.is_video(source) and paths.stem(source):lower()
   local own = stem and (paths.find(folder, stem .. ".csv") or paths.find(folder .. "/masks", stem))
-  for _, path in ipairs(paths.list(folder)) do
-    local is_table = paths.extension(path) == "csv" or paths.extension(path) == "tsv"
-    if is_table and paths.stem(path):lower() ~= "classes" then tables[#tables + 1] = path end
-    if
-      not own
-      and path ~= source
-      and paths.name(path) ~= paths.name(source)
-      and stem
-      and clips.is_video(path)
-    then
+  for _, path in ipairs(stem and not own and paths.list(folder) or {}) do
+    if paths.name(path) ~= paths.name(source) and clips.is_video(path) then
       text.fail(
         "%s: among several videos, each needs %s.csv or masks/%s/",
         source,
