@@ -76,11 +76,13 @@ EMBEDDED := $(sort $(shell find lua -name '*.lua' -o -name '*.png')) \
 
 $(BUILD)/src/bind/embedded.o: $(BUILD)/embedded_files.h $(EMBEDDED)
 
-# Objects are compiled again when the compiler or an optional part changes.
+# Objects are compiled again when the compiler or an optional part changes. The version tells the
+# compiler, since cc and gcc are two names for one.
+CHOICES := $(shell $(CC) -dumpversion) $(FEATURES)
 $(HOST_OBJECTS) $(CORE_OBJECTS): $(BUILD)/features
 $(BUILD)/features: always
 	@mkdir -p $(@D)
-	@echo '$(CC) $(FEATURES)' | cmp -s - $@ || echo '$(CC) $(FEATURES)' > $@
+	@echo '$(CHOICES)' | cmp -s - $@ || echo '$(CHOICES)' > $@
 
 $(BUILD)/embedded_files.h: always
 	@mkdir -p $(@D)
