@@ -148,11 +148,11 @@ function csv_layout.read(path, layout, roles, advice)
       text.count(#roles, "column")
     )
   end
+  local cause = native.field_number(found.text)
+      and "whose comma may mark thousands; save it without grouping"
+    or "which is not a number"
   local cell = found.text == "" and "is empty"
-    or native.field_number(found.text) and ("holds %s, whose comma may mark thousands; save it without grouping"):format(
-      text.describe(found.text)
-    )
-    or ("holds %s, which is not a number"):format(text.describe(found.text))
+    or ("holds %s, %s"):format(text.describe(found.text), cause)
   text.fail(
     "%s: line %d, column %s, %s%s",
     path,

@@ -15,7 +15,7 @@ local upsampling = require "dictum.upsampling"
 
 local inference = {}
 
-local TILE_POINTS, MARGIN_POINTS = 256, 24 -- along a side
+local TILE_POINTS, TILE_PIXELS, MARGIN_POINTS = 256, 1536, 24 -- along a side
 local CONTEXT_SIDE, SAMPLES_AT_ONCE = 100, 4096
 
 ---@param engine Engine
@@ -94,8 +94,9 @@ end
 ---@param margin integer
 ---@return Stretch[]
 local function stretches(length, first, points, step, margin)
-  local count, list =
-    points <= TILE_POINTS + 2 * margin and 1 or math.ceil(points / TILE_POINTS), {}
+  -- Features take memory by the pixel too, so a coarse grid gets fewer points.
+  local most = math.min(TILE_POINTS, math.max(margin, TILE_PIXELS // step))
+  local count, list = points <= most + 2 * margin and 1 or math.ceil(points / most), {}
   local function border(point)
     return point <= 0 and 1 or point >= points and length + 1 or first + point * step - step // 2
   end

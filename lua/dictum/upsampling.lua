@@ -24,6 +24,7 @@ end
 function upsampling.choose(scores_of, data)
   local right, seen = native.zeros(1, #CONTRASTS), 0
   for batch in data:windows(0) do
+    ---@cast batch Batch
     local scores, truth = scores_of(batch), batch.mask:reshape(1, -1)
     for index, contrast in ipairs(CONTRASTS) do
       right:set(

@@ -51,6 +51,17 @@ INLINE void fetch_soon(const sweep *state, int64_t entry) {
     __builtin_prefetch(column + b, 0, 2);
 }
 
+/* The same for their codes, in two stages, since a code's place must itself be fetched first. */
+INLINE void fetch_code_soon(const sweep *state, int64_t entry, const dt_matrix *values) {
+  enum { AHEAD = 8 };
+  const dt_sparse *codes = &state->fit.codes;
+  if (entry + AHEAD + AHEAD >= state->starts[codes->rows]) return;
+  __builtin_prefetch(codes->starts + state->users[entry + AHEAD + AHEAD]);
+  const int64_t first = codes->starts[state->users[entry + AHEAD]];
+  __builtin_prefetch(codes->indices + first);
+  __builtin_prefetch(dt_entry(values, first));
+}
+
 /* mix = S g. Atom k's own coefficients have been taken out of S. Inlined for each type. */
 INLINE void mix_codes(const sweep *state, int64_t k, dt_type type) {
   const dt_sparse codes = state->fit.codes;
@@ -58,6 +69,7 @@ INLINE void mix_codes(const sweep *state, int64_t k, dt_type type) {
   double *mix = memset(state->mix.data, 0, codes.rows * sizeof *mix);
   for (int64_t u = state->starts[k]; u < state->starts[k + 1]; u++) {
     const double value = dt_get(&own, u - state->starts[k]);
+    fetch_code_soon(state, u, &values);
     fetch_soon(state, u);
     for (int64_t e = codes.starts[state->users[u]]; e < codes.starts[state->users[u] + 1]; e++)
       mix[codes.indices[e]] += value * dt_get(&values, e);
@@ -71,6 +83,7 @@ INLINE void refit_codes(const sweep *state, int64_t k, dt_type type, void *along
                   overlaps = {type, 0, 0, along};
   for (int64_t u = state->starts[k]; u < state->starts[k + 1]; u++) {
     double value = dt_get(&own, u - state->starts[k]);
+    fetch_code_soon(state, u, &values);
     for (int64_t e = codes.starts[state->users[u]]; e < codes.starts[state->users[u] + 1]; e++)
       value -= dt_get(&values, e) * dt_get(&overlaps, codes.indices[e]);
     dt_put(&values, state->places[u], value);

@@ -137,6 +137,7 @@ end
 function superlatent.step(state, data, options)
   local fields, left = {}, 1 - (state.iteration - 1) / options.iterations
   for window in data:windows(state.iteration) do
+    ---@cast window Batch
     fields[#fields + 1] = max_margin.labelled_part(window, #data.classes)
     if not options.spatial then fields[#fields].edges = nil end
     if #fields == options.windows then break end
