@@ -24,11 +24,11 @@ static const char *const SCRIPTS[] = {
     "mod_update(D, X, S) ksvd_step(D, X, S) dictum.online_update(D, X, S)",
     "dictum.kmeans(X, 2, {iterations = 1})",
     "dictum.grad(function(A) return dictum.lasso(A, X):norm() end, D)",
-    "local crf = dictum.crf {unary = X, grid = {4, 4}, pairwise = 1 - dictum.eye(9)} "
-    "bp_infer(crf) dictum.mean_field(crf) dictum.graph_cut(crf)",
+    ("local crf = dictum.crf {unary = X, grid = {4, 4}, pairwise = 1 - dictum.eye(9)} "
+     "bp_infer(crf) dictum.mean_field(crf) dictum.graph_cut(crf)"),
     "dictum.svm(X, y) dictum.complete_codes(D, X, y, {w = dictum.zeros(15, 1)})",
-    "dictum.dense_sift(image) dictum.region_edges((dictum.slic(image, {size = 4}))) "
-    "dictum.space_time_histograms(dictum.flow(image, image), dictum.grid(image), {of = 'flow'})",
+    ("dictum.dense_sift(image) dictum.region_edges((dictum.slic(image, {size = 4}))) "
+     "dictum.space_time_histograms(dictum.flow(image, image), dictum.grid(image), {of = 'flow'})"),
     "dictum.save(path, {X = X}) dictum.load(path) os.remove(path)",
     NULL};
 
