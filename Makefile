@@ -146,7 +146,7 @@ PACKAGE = $(BUILD)/package
 deb: ## write a Debian package to build/, with DEBFULLNAME and DEBEMAIL as its maintainer
 	@rm -rf $(PACKAGE) && mkdir -p -m 755 $(PACKAGE)/debian $(PACKAGE)/root/DEBIAN
 	@$(MAKE) --no-print-directory install DESTDIR=$(PACKAGE)/root PREFIX=/usr
-	@cd $(PACKAGE) && touch debian/control && needs=$$(dpkg-shlibdeps -O root/usr/bin/dictum) && \
+	@cd $(PACKAGE) && touch debian/control && needs=$$(dpkg-shlibdeps -xlibopenblas0 -O root/usr/bin/dictum) && \
 		printf '%s\n' 'Package: dictum' 'Version: $(VERSION)' 'Section: science' 'Priority: optional' \
 		"Architecture: $$(dpkg --print-architecture)" \
 		"Maintainer: $${DEBFULLNAME:-local build} <$${DEBEMAIL:-root@localhost}>" \
