@@ -6,7 +6,7 @@ local windows = require "dictum.windows"
 local max_margin = {}
 
 ---@type Declarations
-max_margin.options = merge(windows.options, {
+max_margin.options = merge(windows.field_options, {
   atoms = { default = 128, type = "count", help = "in the one dictionary" },
   lambda = { default = 0.1, type = "nonnegative", help = "the lasso's penalty" },
   C = { default = 1, type = "positive", help = "the weight of each point's slack beside |w|^2 / 2" },
@@ -14,15 +14,6 @@ max_margin.options = merge(windows.options, {
     default = 0.5,
     type = "fraction",
     help = "a class's Hamming loss is its share to the power of minus this",
-  },
-  points = {
-    default = 1000,
-    type = "count",
-    help = "the default `step` gives an image about this many",
-  },
-  predict_step = {
-    type = "count",
-    help = "pixels between points when predicting; by default `step`",
   },
 })
 

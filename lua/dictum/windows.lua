@@ -1,4 +1,5 @@
 -- Random windows of labelled images, for recipes that learn from one field at a time.
+local merge = require("dictum.options").merge
 local motion = require "dictum.motion"
 local native = require "dictum.native"
 
@@ -18,6 +19,21 @@ windows.options = {
   },
   flip = { default = false, type = "boolean", help = "mirror half of the windows" },
 }
+
+---Those options for a recipe that trains a field on a coarse grid.
+---@type Declarations
+windows.field_options = merge(windows.options, {
+  jitter = merge(windows.options.jitter, { default = 0.2 }),
+  points = {
+    default = 1000,
+    type = "count",
+    help = "the default `step` gives an image about this many",
+  },
+  predict_step = {
+    type = "count",
+    help = "pixels between points when predicting; by default `step`",
+  },
+})
 
 local SIDE, MOST_OF_ONE_IMAGE = 80, 16 -- a window's side in points
 

@@ -10,7 +10,7 @@ local windows = require "dictum.windows"
 
 local crf = { task = "segmentation" }
 
-crf.options = merge(predictor.options, field_loss.options, windows.options, {
+crf.options = merge(predictor.options, field_loss.options, windows.field_options, {
   atoms = { default = 64, type = "count", help = "in the dictionary of each class" },
   lambda = { default = 0.1, type = "nonnegative", help = "the lasso's penalty" },
   init = { type = "table", help = "a list of dictionaries to start from, in place of K-means" },
@@ -28,16 +28,6 @@ crf.options = merge(predictor.options, field_loss.options, windows.options, {
   iterations = { default = 10, type = "natural", help = "rounds of windows" },
   rate = { default = 0.003, type = "positive", help = "Adam's first rate for the atoms" },
   weight_rate = { default = 0.02, type = "positive", help = "and for the weights" },
-  jitter = merge(windows.options.jitter, { default = 0.2 }),
-  points = {
-    default = 1000,
-    type = "count",
-    help = "the default `step` gives an image about this many",
-  },
-  predict_step = {
-    type = "count",
-    help = "pixels between points when predicting; by default `step`",
-  },
 })
 
 ---@param data Batches

@@ -12,7 +12,7 @@ local windows = require "dictum.windows"
 
 local segment = { task = "segmentation", sharded = true }
 
-segment.options = merge(field_loss.options, windows.options, {
+segment.options = merge(field_loss.options, windows.field_options, {
   features = {
     type = "any",
     help = "as for other recipes; by default chosen, with `size` and `scales`, on held-out images",
@@ -51,15 +51,7 @@ segment.options = merge(field_loss.options, windows.options, {
     type = "nonnegative",
     help = "of edge-aware upsampling, or 0 for none; by default fitted",
   },
-  points = {
-    default = 2000,
-    type = "count",
-    help = "the default `step` gives an image about this many",
-  },
-  predict_step = {
-    type = "count",
-    help = "pixels between points when predicting; by default `step`",
-  },
+  points = merge(windows.field_options.points, { default = 2000 }),
 })
 
 -- Position and wide patches help with objects and scenes, but on textures they are learnt by heart.

@@ -31,7 +31,6 @@ superlatent.options = merge(max_margin.options, {
   alpha = { default = 0.0005, type = "nonnegative", help = "at the last round" },
   iterations = { default = 45, type = "natural", help = "rounds" },
   windows = { default = 32, type = "count", help = "in a round" },
-  jitter = merge(max_margin.options.jitter, { default = 0.2 }),
   rate = {
     default = 40,
     type = "positive",

@@ -7,7 +7,6 @@ local merge = require("dictum.options").merge
 local topdown = { task = "segmentation" }
 
 topdown.options = merge(max_margin.options, {
-  jitter = merge(max_margin.options.jitter, { default = 0.2 }),
   iterations = { default = 12, type = "natural", help = "rounds of windows" },
   rate = { default = 0.002, type = "positive", help = "Adam's first rate for the atoms" },
   weight_rate = { default = 0.03, type = "positive", help = "and for the weights" },
