@@ -3,6 +3,9 @@
 #ifndef DT_AUTODIFF_ADJOINTS_H
 #define DT_AUTODIFF_ADJOINTS_H
 
+#include "coding/forest.h"
+#include "coding/joint.h"
+#include "coding/lasso.h"
 #include "core/elementwise.h"
 #include "core/sparse.h"
 #include "learning/fit.h"
@@ -60,7 +63,7 @@ dt_status dt_pull_product(dt_context *context, bool second, const dt_factor *oth
 dt_status dt_pull_solve(dt_context *context, const dt_matrix *a, const dt_matrix *x,
                         const dt_matrix *seed, const dt_matrix *into_a, const dt_matrix *into_b);
 
-/* coding.c */
+/* active.c */
 
 typedef struct dt_coder_seeds {
   const dt_matrix *codes, *costs; /* either may be NULL */
@@ -68,9 +71,37 @@ typedef struct dt_coder_seeds {
   double ridge;
 } dt_coder_seeds;
 
-/* For a coder that is exact on the atoms it chose. Either `into` may be NULL. */
+/* Any of them may be NULL. */
+typedef struct dt_coder_gradients {
+  const dt_matrix *atoms, *signals, *lambda, *weights;
+  const dt_matrix *second; /* the lasso's ridge, or the sparse-group lasso's l1 */
+  const dt_matrix *bound;
+} dt_coder_gradients;
+
+/* For a coder that solves least squares on the atoms it chose. */
 dt_status dt_pull_coder(dt_context *context, const dt_fit *fit, const dt_coder_seeds *seeds,
-                        const dt_matrix *into_atoms, const dt_matrix *into_signals);
+                        const dt_coder_gradients *into);
+
+/* lasso.c, structured.c and joint.c */
+
+dt_status dt_pull_lasso(dt_context *context, const dt_fit *fit, const dt_coder_seeds *seeds,
+                        const dt_lasso_options *options, const dt_coder_gradients *into);
+
+dt_status dt_pull_structured(dt_context *context, const dt_fit *fit, const dt_coder_seeds *seeds,
+                             const dt_structure *structure, const dt_coder_gradients *into);
+
+dt_status dt_pull_joint_lasso(dt_context *context, const dt_fit *fit, const dt_coder_seeds *seeds,
+                              const dt_joint_options *options, const dt_coder_gradients *into);
+
+/* For dt_shrink_groups, from its `result`. The operand's gradient is `into->signals`. */
+dt_status dt_pull_shrink_groups(dt_context *context, const dt_structure *structure,
+                                const dt_matrix *result, const dt_matrix *seed,
+                                const dt_coder_gradients *into);
+
+/* fused.c. The same for dt_fuse. */
+
+void dt_pull_fuse(double t, const dt_matrix *result, const dt_matrix *seed,
+                  const dt_coder_gradients *into);
 
 /* llc.c */
 

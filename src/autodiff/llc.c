@@ -27,12 +27,6 @@ typedef struct local {
   double *x, *zs, *zb, *s, *b, *z, *m;
 } local;
 
-static double dot(const double *a, const double *b, int64_t count) {
-  double sum = 0;
-  for (int64_t i = 0; i < count; i++) sum += a[i] * b[i];
-  return sum;
-}
-
 /* product = Z weights */
 static void combine(const local *near, const double *weights, double *product) {
   for (int64_t i = 0; i < near->length; i++) product[i] = 0;
@@ -77,11 +71,11 @@ static void solve(const job *task, const local *near, int64_t j, double r, doubl
   for (int64_t a = 0; a < count; a++) {
     const double *column = near->z + a * length;
     for (int64_t k = 0; k <= a; k++)
-      near->m[a * count + k] = dot(column, near->z + k * length, length) + (k == a ? rho : 0);
-    near->b[a] = 2 * r * dot(column, near->zs, length);
+      near->m[a * count + k] = dt_dot(column, near->z + k * length, length) + (k == a ? rho : 0);
+    near->b[a] = 2 * r * dt_dot(column, near->zs, length);
     if (seed && a < near->kept) near->b[a] += dt_get(seed, near->atoms[a] + j * seed->rows);
   }
-  const double along = dot(near->b, near->s, count);
+  const double along = dt_dot(near->b, near->s, count);
   for (int64_t a = 0; a < count; a++) near->b[a] -= along;
   dt_cholesky_solve(near->m, count, rho, near->b);
   combine(near, near->b, near->zb);
@@ -93,11 +87,11 @@ static void pull_signal(const void *shared, int worker, int64_t j, double *sum) 
   if (r == 0 && !task->seeds->codes) return;
   const local near = gather(task, dt_column(&task->work, worker), j);
   const int64_t length = near.length;
-  const double square = dot(near.x, near.x, length),
-               wanted = task->seeds->ridge * dot(near.z, near.z, near.count * length),
+  const double square = dt_dot(near.x, near.x, length),
+               wanted = task->seeds->ridge * dt_dot(near.z, near.z, near.count * length),
                rho = dt_llc_ridge(wanted, square, task->fit->atoms.type);
   solve(task, &near, j, r, rho);
-  const double by_rho = -dot(near.b, near.s, near.count),
+  const double by_rho = -dt_dot(near.b, near.s, near.count),
                by_z = rho == wanted ? 2 * by_rho * task->seeds->ridge : 0,
                by_x = rho == wanted || square == 0 ? 0 : 2 * by_rho * rho / square;
   double *slope = near.x;

@@ -1,6 +1,9 @@
 #include "bind/tape.h"
 
+#include <string.h>
+
 enum { VALUE = 1, TAPE, GRADIENT };
+enum { OPTIONS = 3 };           /* the argument */
 enum { LEAST_SPARE = 1 << 15 }; /* bytes */
 
 static bool is_traced(lua_State *lua, int index) {
@@ -109,6 +112,14 @@ const dt_matrix *dt_gradient_of(dt_call *call, const dt_pull *pull, int argument
   return push_if_traced(call, pull, argument) ? take_sum(call) : NULL;
 }
 
+const dt_matrix *dt_gradient_of_option(dt_call *call, const dt_pull *pull, const char *name) {
+  const char *const *names = call->operation->rule->options;
+  for (int k = 0; names && names[k] && OPTIONS + k < pull->arguments; k++) {
+    if (strcmp(names[k], name) == 0) return dt_gradient_of(call, pull, OPTIONS + 1 + k);
+  }
+  return NULL;
+}
+
 dt_inflow dt_begin_inflow(dt_call *call, const dt_pull *pull, int argument, dt_type type,
                           bool can_add) {
   dt_inflow flow = {0};
@@ -155,7 +166,8 @@ static void push_tape(dt_call *call, int count) {
   lua_pushnil(lua);
   for (int k = 1; k <= count; k++) {
     if (!is_traced(lua, k)) continue;
-    if (rule->arguments != -1 && (k > 8 || !(rule->arguments >> (k - 1) & 1))) {
+    if (rule->arguments != -1 && !(rule->options && k > OPTIONS) &&
+        (k > 8 || !(rule->arguments >> (k - 1) & 1))) {
       dt_raise(call, "it has no derivative with respect to argument %d", k);
     }
     lua_getiuservalue(lua, k, TAPE);
@@ -192,6 +204,21 @@ static void push_snapshot(lua_State *lua, int index) {
   }
 }
 
+/* Makes arguments of the options that may be traced, and leaves their plain values in a copy of the
+ * table. */
+static void spread_options(lua_State *lua, const char *const *names) {
+  lua_settop(lua, OPTIONS);
+  if (!lua_istable(lua, OPTIONS)) return;
+  push_snapshot(lua, OPTIONS);
+  lua_replace(lua, OPTIONS);
+  for (; *names; names++) {
+    lua_getfield(lua, OPTIONS, *names);
+    lua_pushvalue(lua, -1);
+    unwrap(lua, -1);
+    lua_setfield(lua, OPTIONS, *names);
+  }
+}
+
 /* Pushes a record of the arguments, and unwraps them. */
 static void begin_record(dt_call *call, int count) {
   lua_State *lua = call->lua;
@@ -217,6 +244,7 @@ int dt_run_traced(dt_call *call) {
   lua_State *lua = call->lua;
   const dt_operation *operation = call->operation;
   if (operation->rule && operation->rule->arguments == -1) spread_list(lua);
+  if (operation->rule && operation->rule->options) spread_options(lua, operation->rule->options);
   const int count = lua_gettop(lua);
   bool traced = false;
   for (int k = 1; k <= count; k++) traced = traced || is_traced(lua, k);
@@ -342,8 +370,8 @@ static void pull_transpose(dt_call *call, const dt_pull *pull) {
   dt_check(call, dt_pull_copy(call->context, &turned, 1, dt_gradient_of(call, pull, 1)));
 }
 
-const dt_rule dt_plain_rule = {NULL, -1, 0}, dt_copy_rule = {pull_copy, 1, 1},
-              dt_transpose_rule = {pull_transpose, 1, 1};
+const dt_rule dt_plain_rule = {NULL, -1, .results = 0}, dt_copy_rule = {pull_copy, 1, .results = 1},
+              dt_transpose_rule = {pull_transpose, 1, .results = 1};
 
 static const dt_operation operations[] = {
     {"trace_value", DT_INTERNAL | DT_SEES_TRACES, trace_value,

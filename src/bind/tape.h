@@ -23,6 +23,8 @@ typedef struct dt_rule {
   void (*adjoint)(dt_call *call, const dt_pull *pull); /* NULL if the results are plain */
   int arguments; /* bit k - 1 lets argument k be traced; -1 lets all of them, also in a list */
   int results;   /* how many of the first results are traced; of several, not leading labels */
+  /* Options that may be traced, in a table that is the third argument. The list ends with NULL. */
+  const char *const *options;
 } dt_rule;
 
 /* For shapes, masks and indices, which do not vary smoothly and are not expected to. */
@@ -39,6 +41,9 @@ int dt_run_traced(dt_call *call);
 
 /* The entries that an adjoint adds to for an argument; NULL if that is not traced. */
 const dt_matrix *dt_gradient_of(dt_call *call, const dt_pull *pull, int argument);
+
+/* The same for one of the rule's `options`; NULL too if it has no such option. */
+const dt_matrix *dt_gradient_of_option(dt_call *call, const dt_pull *pull, const char *name);
 
 /* For an adjoint on large arrays, which should not pass over them more than once. It writes
  * target = base + its part, in the `type` that it works in, and then ends the inflow. `base` is

@@ -9,7 +9,7 @@ extern const dt_topic dt_create_topic, dt_access_topic, dt_arrange_topic, dt_ele
     dt_tape_topic, dt_minimise_topic, dt_cluster_topic, dt_motion_topic, dt_regions_topic,
     dt_terminal_topic, dt_programs_topic, dt_built_in_topic, dt_hooks_topic, dt_hashes_topic,
     dt_resample_topic, dt_convolve_topic, dt_conv_solvers_topic, dt_channels_topic,
-    dt_similar_topic, dt_objects_topic, dt_draw_topic, dt_results_topic;
+    dt_similar_topic, dt_objects_topic, dt_draw_topic, dt_results_topic, dt_structure_topic;
 
 const dt_class dt_classes[] = {{"Array", DT_ARRAY},
                                {"Matrix", DT_MATRIX},
@@ -60,16 +60,13 @@ static const dt_operation operations[] = {
 static const dt_topic own_topic = {"The table of operations", operations};
 
 const dt_topic *const dt_topics[] = {
-    &dt_create_topic,      &dt_access_topic,   &dt_arrange_topic,
-    &dt_elementwise_topic, &dt_reduce_topic,   &dt_algebra_topic,
-    &dt_coding_topic,      &dt_learning_topic, &dt_field_topic,
-    &dt_margin_topic,      &dt_image_topic,    &dt_resample_topic,
-    &dt_convolve_topic,    &dt_channels_topic, &dt_conv_solvers_topic,
-    &dt_similar_topic,     &dt_grid_topic,     &dt_features_topic,
-    &dt_metrics_topic,     &dt_pictures_topic, &dt_masks_topic,
-    &dt_files_topic,       &dt_text_topic,     &dt_settings_topic,
-    &dt_tape_topic,        &dt_minimise_topic, &dt_cluster_topic,
-    &dt_motion_topic,      &dt_regions_topic,  &dt_objects_topic,
-    &dt_draw_topic,        &dt_results_topic,  &dt_terminal_topic,
-    &dt_programs_topic,    &dt_built_in_topic, &dt_hooks_topic,
-    &dt_hashes_topic,      &own_topic,         NULL};
+    &dt_create_topic,   &dt_access_topic,   &dt_arrange_topic,  &dt_elementwise_topic,
+    &dt_reduce_topic,   &dt_algebra_topic,  &dt_coding_topic,   &dt_structure_topic,
+    &dt_learning_topic, &dt_field_topic,    &dt_margin_topic,   &dt_image_topic,
+    &dt_resample_topic, &dt_convolve_topic, &dt_channels_topic, &dt_conv_solvers_topic,
+    &dt_similar_topic,  &dt_grid_topic,     &dt_features_topic, &dt_metrics_topic,
+    &dt_pictures_topic, &dt_masks_topic,    &dt_files_topic,    &dt_text_topic,
+    &dt_settings_topic, &dt_tape_topic,     &dt_minimise_topic, &dt_cluster_topic,
+    &dt_motion_topic,   &dt_regions_topic,  &dt_objects_topic,  &dt_draw_topic,
+    &dt_results_topic,  &dt_terminal_topic, &dt_programs_topic, &dt_built_in_topic,
+    &dt_hooks_topic,    &dt_hashes_topic,   &own_topic,         NULL};

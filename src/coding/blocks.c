@@ -12,6 +12,7 @@ typedef struct worker {
   dt_matrix signals, correlations, code;
   int32_t *indices;
   char *work;
+  dt_cut cut;
 } worker;
 
 typedef struct job {
@@ -19,9 +20,51 @@ typedef struct job {
   const dt_dictionary *dictionary;
   const dt_matrix *signals, *costs;
   const dt_coder *coder;
+  dt_matrix rows;  /* of the unit atoms, if there is a mask */
   dt_sparse codes; /* of one round */
   int64_t offset;  /* the round's first signal */
 } job;
+
+static dt_status turn_atoms(dt_context *context, job *task) {
+  const dt_unit_atoms *unit = &task->dictionary->unit;
+  const dt_matrix columns = {task->dictionary->atoms.type, unit->length, unit->count,
+                             unit->columns};
+  DT_TRY(dt_matrix_zeros(context, columns.type, unit->padded, unit->length, &task->rows));
+  for (int64_t i = 0; i < unit->length; i++) {
+    for (int64_t k = 0; k < unit->count; k++)
+      dt_put(&task->rows, i * unit->padded + k, dt_get(&columns, k * unit->length + i));
+  }
+  return DT_OK;
+}
+
+static dt_status equip_cut(dt_context *context, const job *task, dt_cut *cut) {
+  const dt_unit_atoms *unit = &task->dictionary->unit;
+  dt_matrix scales, gram, spare;
+  DT_TRY(dt_matrix_new(context, task->rows.type, unit->padded, 1, &scales));
+  DT_TRY(dt_matrix_new(context, task->rows.type, unit->padded, task->coder->max_atoms, &gram));
+  DT_TRY(dt_matrix_new(context, task->rows.type, dt_max(unit->count, unit->length), 1, &spare));
+  *cut = (dt_cut){task->rows.data, .scales = scales.data, .gram = gram.data, .spare = spare.data};
+  DT_ALLOC(context, cut->entries, unit->length);
+  DT_ALLOC(context, cut->slots, unit->count);
+  return DT_OK;
+}
+
+DT_WIDE void dt_norms_seen(const dt_dictionary *dictionary, const dt_unit_atoms *atoms,
+                           void *norms) {
+  const dt_matrix result = {dictionary->atoms.type, atoms->padded, 1, norms};
+  memset(norms, 0, dt_bytes(&result));
+  dt_store(&result, 0, atoms->count, dictionary->norms);
+  if (!atoms->cut) return;
+  if (result.type == DT_F32) {
+    float *own = norms;
+    const float *scales = atoms->cut->scales;
+    for (int64_t k = 0; k < atoms->count; k++) own[k] = scales[k] > 0 ? own[k] / scales[k] : 0;
+  } else {
+    double *own = norms;
+    const double *scales = atoms->cut->scales;
+    for (int64_t k = 0; k < atoms->count; k++) own[k] = scales[k] > 0 ? own[k] / scales[k] : 0;
+  }
+}
 
 static dt_status equip(dt_context *context, const job *task, worker *hand) {
   const dt_unit_atoms *unit = &task->dictionary->unit;
@@ -32,7 +75,7 @@ static dt_status equip(dt_context *context, const job *task, worker *hand) {
   DT_TRY(dt_matrix_new(context, type, task->coder->max_atoms, 1, &hand->code));
   DT_ALLOC(context, hand->indices, task->coder->max_atoms);
   DT_ALLOC(context, hand->work, task->coder->work_bytes);
-  return DT_OK;
+  return task->coder->mask ? equip_cut(context, task, &hand->cut) : DT_OK;
 }
 
 /* Stores a code from entry `first` by rising index, and for atoms of the given norms. Counting
@@ -48,21 +91,40 @@ static void store_code(const job *task, const int32_t *indices, const dt_matrix 
   }
 }
 
+/* From the cut atoms to the whole ones. */
+static void uncut_code(const worker *hand, int64_t count) {
+  const dt_matrix scales = {hand->code.type, 0, 0, hand->cut.scales};
+  for (int64_t a = 0; a < count; a++)
+    dt_put(&hand->code, a, dt_get(&hand->code, a) * dt_get(&scales, hand->indices[a]));
+}
+
 /* A block packs its codes from entry first * max_atoms, and leaves their sizes in `starts`. */
-static void code_block(const job *task, const worker *hand, int64_t first) {
+static void code_block(const job *task, worker *hand, int64_t first) {
   const dt_coder *coder = task->coder;
   const dt_matrix block = dt_signal_block(task->signals, first, &hand->signals);
-  task->context->kernels->real[block.type].correlate(&task->dictionary->unit, block.data,
-                                                     block.cols, hand->correlations.data);
+  const dt_real_kernels *kernels = &task->context->kernels->real[block.type];
+  dt_unit_atoms atoms = task->dictionary->unit;
+  if (!coder->mask) kernels->correlate(&atoms, block.data, block.cols, hand->correlations.data);
   for (int64_t j = 0, next = (first - task->offset) * coder->max_atoms; j < block.cols; j++) {
     dt_coding_task turn = {.column = first + j,
+                           .atoms = &atoms,
                            .signal = dt_column(&block, j),
-                           .correlations = dt_column(&hand->correlations, j),
+                           .correlations = dt_column(&hand->correlations, coder->mask ? 0 : j),
                            .work = hand->work,
                            .indices = hand->indices,
                            .values = hand->code.data};
+    if (coder->mask) {
+      const uint8_t *present = coder->mask + turn.column * block.rows;
+      atoms.cut = memchr(present, 0, block.rows) ? &hand->cut : NULL;
+      if (atoms.cut) {
+        kernels->cut(&atoms, present, turn.signal, turn.correlations);
+      } else {
+        kernels->correlate(&atoms, turn.signal, 1, turn.correlations);
+      }
+    }
     double cost;
     int64_t count = coder->code(coder->settings, &turn, &cost);
+    if (atoms.cut) uncut_code(hand, count);
     store_code(task, hand->indices, &hand->code, count, next);
     dt_put(task->costs, first + j, cost);
     task->codes.starts[first - task->offset + j + 1] = count;
@@ -131,6 +193,7 @@ dt_status dt_code_signals(dt_context *context, const dt_dictionary *dictionary,
   job task = {context, dictionary, signals, costs, coder, .offset = 0};
   DT_TRY(dt_sparse_new(context, &shape, shape.cols * coder->max_atoms, &task.codes));
   const int64_t blocks = dt_ceil_div(shape.cols, DT_SIGNAL_BLOCK);
+  if (coder->mask) DT_TRY(turn_atoms(context, &task));
   worker *hands;
   DT_ALLOC(context, hands, dt_workers(context, blocks));
   for (int w = 0; w < dt_workers(context, blocks); w++) DT_TRY(equip(context, &task, &hands[w]));

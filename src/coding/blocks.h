@@ -4,10 +4,12 @@
 #define DT_CODING_BLOCKS_H
 
 #include "coding/dictionary.h"
+#include "coding/mask.h"
 
 /* One signal's turn. Arrays of numbers have the dictionary's type. */
 typedef struct dt_coding_task {
   int64_t column;
+  const dt_unit_atoms *atoms; /* cut to the signal, if it has gaps */
   const void *signal;
   void *correlations; /* with the unit atoms; may be overwritten */
   void *work;         /* this thread's own, aligned */
@@ -20,7 +22,18 @@ typedef struct dt_coder {
   int64_t (*code)(const void *settings, const dt_coding_task *task, double *cost);
   const void *settings;
   int64_t max_atoms, work_bytes;
+  dt_presence mask; /* the signals are 0 in its gaps */
 } dt_coder;
+
+/* Each atom's norm on the entries that the signal has, then zeros to the padded count. */
+void dt_norms_seen(const dt_dictionary *dictionary, const dt_unit_atoms *atoms, void *norms);
+
+/* What turns a value for the unit atom that a signal sees into one for the given atom. */
+static inline double dt_given_scale(const dt_dictionary *dictionary, const dt_cut *cut,
+                                    int32_t atom) {
+  const dt_matrix scales = {dictionary->atoms.type, 0, 0, cut ? cut->scales : NULL};
+  return (cut ? dt_get(&scales, atom) : 1) / dictionary->norms[atom];
+}
 
 /* Codes every signal. `codes` is made in working memory; `costs` has one entry for each signal. */
 dt_status dt_code_signals(dt_context *context, const dt_dictionary *dictionary,

@@ -19,8 +19,16 @@ dt_status dt_check_groups(dt_context *context, const dt_matrix *groups, int64_t 
   return DT_OK;
 }
 
+static double square_where(const uint8_t *present, const dt_matrix *residual) {
+  double sum = 0;
+  for (int64_t i = 0; i < residual->rows; i++)
+    sum += present[i] * dt_get(residual, i) * dt_get(residual, i);
+  return sum;
+}
+
 dt_status dt_group_errors(dt_context *context, const dt_matrix *atoms, const dt_matrix *signals,
-                          const dt_sparse *codes, const int32_t *groups, const dt_matrix *errors) {
+                          const dt_sparse *codes, dt_presence mask, const int32_t *groups,
+                          const dt_matrix *errors) {
   for (int64_t k = 1; k < atoms->cols; k++) {
     if (groups[k] < groups[k - 1])
       return DT_FAIL(context, DT_INVALID, "the atoms must be in the order of their groups");
@@ -40,11 +48,15 @@ dt_status dt_group_errors(dt_context *context, const dt_matrix *atoms, const dt_
     for (int64_t g = 0, end = codes->starts[j]; g < errors->rows; g++) {
       const int64_t first = end;
       while (end < codes->starts[j + 1] && groups[codes->indices[end]] == g + 1) end++;
-      dt_put(errors, g + j * errors->rows,
-             end == first ? whole
-                          : subtract(atoms->data, atoms->rows, codes->indices + first,
-                                     dt_entry(&values, first), end - first, dt_column(signals, j),
-                                     residual));
+      double error = whole;
+      if (end > first) {
+        error = subtract(atoms->data, atoms->rows, codes->indices + first, dt_entry(&values, first),
+                         end - first, dt_column(signals, j), residual);
+        if (mask)
+          error = square_where(mask + j * atoms->rows,
+                               &(dt_matrix){atoms->type, atoms->rows, 1, residual});
+      }
+      dt_put(errors, g + j * errors->rows, error);
     }
   }
   return dt_poll(context);

@@ -88,8 +88,8 @@ dt_status dt_llc(dt_context *context, const dt_dictionary *dictionary, const dt_
     dt_put(&job.factors, k + unit->padded, k < unit->count ? -norm * norm / 2 : -INFINITY);
     dt_put(&job.factors, k + 2 * unit->padded, 1);
   }
-  const dt_coder coder = {code_signal, &job, count,
-                          (unit->length + unit->count + count * (count + 1)) *
-                              (int64_t)sizeof(double)};
+  const dt_coder coder = {
+      code_signal, &job, count,
+      (unit->length + unit->count + count * (count + 1)) * (int64_t)sizeof(double), NULL};
   return dt_code_signals(context, dictionary, signals, &coder, codes, errors);
 }

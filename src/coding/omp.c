@@ -11,6 +11,8 @@ static int64_t code_signal(const void *shared, const dt_coding_task *task, doubl
   const settings *chosen = shared;
   dt_pursuit pursuit = chosen->pursuit;
   pursuit.work = task->work;
+  pursuit.atoms = task->atoms;
+  pursuit.max_atoms = dt_min(pursuit.max_atoms, dt_greatest_rank(task->atoms));
   return chosen->pursue(&pursuit, task->signal, task->correlations, task->indices, task->values,
                         cost);
 }
@@ -24,6 +26,7 @@ dt_status dt_omp(dt_context *context, const dt_dictionary *dictionary, const dt_
       {context, unit, max_atoms, options->max_squared_error, options->order_recursive, NULL},
       context->kernels->real[type].pursue};
   const dt_coder coder = {code_signal, &chosen, max_atoms,
-                          dt_pursuit_work(unit, max_atoms) * (int64_t)dt_type_size(type)};
+                          dt_pursuit_work(unit, max_atoms) * (int64_t)dt_type_size(type),
+                          options->mask};
   return dt_code_signals(context, dictionary, signals, &coder, codes, errors);
 }

@@ -3,11 +3,13 @@
 #define DT_CODING_OMP_H
 
 #include "coding/dictionary.h"
+#include "coding/mask.h"
 
 typedef struct dt_omp_options {
   int64_t sparsity; /* at least 1 */
   double max_squared_error;
   bool order_recursive; /* pick the atom that lowers the error most */
+  dt_presence mask;
 } dt_omp_options;
 
 /* Codes each column of `signals` in the dictionary's type, adding atoms until it has

@@ -23,4 +23,24 @@ static inline void dt_cholesky_solve(double *a, int64_t count, double least_pivo
   }
 }
 
+/* Replaces the lower half of `a` by its factor, with the diagonal inverted. A variable that depends
+ * on those before it, with a pivot below `least_share` of its entry, gets 0 there and in solutions.
+ */
+void dt_cholesky_factor(const dt_context *context, double *a, int64_t count, double least_share);
+
+/* Replaces z by a^-1 z, where z has `count` rows of `width` entries and is stored by rows. */
+void dt_cholesky_apply(const double *factor, int64_t count, double *z, int64_t width);
+
+static inline double dt_dot(const double *a, const double *b, int64_t count) {
+  double sum = 0;
+#pragma omp simd reduction(+ : sum) simdlen(8)
+  for (int64_t i = 0; i < count; i++) sum += a[i] * b[i];
+  return sum;
+}
+
+static inline void dt_add_scaled(double *sum, double scale, const double *x, int64_t count) {
+#pragma omp simd
+  for (int64_t i = 0; i < count; i++) sum[i] += scale * x[i];
+}
+
 #endif

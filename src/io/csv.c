@@ -97,6 +97,18 @@ dt_spelling dt_field_number(const char *text, char decimal, double *value) {
   return DT_NO_NUMBER;
 }
 
+bool dt_is_missing_word(const char *text) {
+  static const char *const WORDS[] = {"NA",   "N/A",  "n/a", "#N/A", "null",
+                                      "NULL", "None", "?",   NULL};
+  for (const char *const *word = WORDS; *word; word++) {
+    if (strcmp(text, *word) == 0) return true;
+  }
+  /* A spreadsheet's error, such as #DIV/0! */
+  const size_t letters = *text == '#' ? strspn(text + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0") : 0;
+  return letters >= 2 &&
+         (strcmp(text + 1 + letters, "!") == 0 || strcmp(text + 1 + letters, "?") == 0);
+}
+
 static void read_row(const dt_field *row, int64_t length, const char *roles, char decimal,
                      dt_table *table, dt_field **texts) {
   table->lines[table->numbers.cols] = row->line;
@@ -105,9 +117,11 @@ static void read_row(const dt_field *row, int64_t length, const char *roles, cha
     const dt_field field = k < length ? row[k] : (dt_field){"", 0, row->line};
     if (roles[k] == 't') {
       *(*texts)++ = field;
-    } else if (roles[k] == 'g' && field.length == 0) {
+    } else if ((roles[k] == 'g' && field.length == 0) ||
+               (roles[k] == 'm' && k < length &&
+                (field.length == 0 || dt_is_missing_word(field.text)))) {
       *next++ = NAN;
-    } else if (roles[k] == 'n' || roles[k] == 'g' || (roles[k] == 'e' && field.length > 0)) {
+    } else if (strchr("ngm", roles[k]) || (roles[k] == 'e' && field.length > 0)) {
       dt_cell *first =
           &table->first[roles[k] == 'e' ? DT_NO_NUMBER
                                         : dt_field_number(field.text, decimal, next++)];
@@ -121,8 +135,8 @@ dt_status dt_read_table(dt_context *context, const dt_field *fields, int64_t cou
   const int64_t width = (int64_t)strlen(roles);
   int64_t needed = 0, numbers = 0, texts = 0, rows = 0;
   for (int64_t k = 0; k < width; k++) {
-    needed += roles[k] == 'n', texts += roles[k] == 't';
-    numbers += roles[k] == 'n' || roles[k] == 'g';
+    needed += roles[k] == 'n' || roles[k] == 'm', texts += roles[k] == 't';
+    numbers += strchr("ngm", roles[k]) != NULL;
   }
   for (int64_t k = 0; k < count; k++) rows += k == 0 || fields[k].line != fields[k - 1].line;
   /* A row with fewer fields than numbers ends the reading, so no more than these are stored. */

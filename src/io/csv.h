@@ -32,6 +32,9 @@ typedef enum dt_spelling {
  * unless `decimal` is the other. */
 dt_spelling dt_field_number(const char *text, char decimal, double *value);
 
+/* Whether a field is one of the words that programs write for a missing value. */
+bool dt_is_missing_word(const char *text);
+
 typedef struct dt_cell {
   const dt_field *field; /* or NULL */
   int64_t column;        /* from 1; 0 for the start of a row of the wrong length */
@@ -45,8 +48,8 @@ typedef struct dt_table {
 } dt_table;
 
 /* Reads the rows from `first_line` that are not empty. `roles` has a letter for each column: 'n'
- * for a number, 'g' for one or a gap (NaN), 't' for text, 'e' for nothing at all, and any other to
- * pass it over. */
+ * for a number, 'g' for one or a gap (NaN), 'm' for one, an empty field or a word for a missing
+ * value, 't' for text, 'e' for nothing at all, and any other to pass it over. */
 dt_status dt_read_table(dt_context *context, const dt_field *fields, int64_t count,
                         int64_t first_line, const char *roles, char decimal, dt_table *table);
 

@@ -10,6 +10,12 @@
   dt_accumulate_kernel dt_accumulate_##variant;                                                    \
   dt_greatest_kernel dt_greatest_##variant;                                                        \
   dt_project_kernel dt_project_##variant;                                                          \
+  dt_cut_kernel dt_cut_##variant;                                                                  \
+  dt_error_kernel dt_error_##variant;                                                              \
+  dt_homotopy_kernel dt_homotopy_##variant;                                                        \
+  dt_shrink_groups_kernel dt_shrink_groups_##variant;                                              \
+  dt_structured_kernel dt_structured_##variant;                                                    \
+  dt_descend_kernel dt_descend_##variant;                                                          \
   dt_pack_kernel dt_pack_##variant;                                                                \
   dt_filter_kernel dt_filter_##variant;                                                            \
   dt_filter_gradient_kernel dt_filter_gradient_##variant;                                          \
@@ -23,7 +29,9 @@
   {                                                                                                \
     dt_correlate_##variant, dt_pursue_##variant, dt_shoot_##variant, dt_feature_sign_##variant,    \
         dt_residual_##variant, dt_accumulate_##variant, dt_exchange_##variant,                     \
-        dt_greatest_##variant, dt_project_##variant                                                \
+        dt_greatest_##variant, dt_project_##variant, dt_cut_##variant, dt_error_##variant,         \
+        dt_homotopy_##variant, dt_shrink_groups_##variant, dt_structured_##variant,                \
+        dt_descend_##variant                                                                       \
   }
 
 #define MAP_TABLE(variant)                                                                         \

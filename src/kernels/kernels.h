@@ -10,6 +10,19 @@
  * whole groups, so that no kernel has a remainder. */
 enum { DT_PANEL_BYTES = 64, DT_PANEL_GROUP = 4 };
 
+/* The atoms as a signal with gaps sees them: cut to the entries that it has, and scaled to norm 1
+ * again. A column of their Gram matrix is made when it is first asked for. */
+typedef struct dt_cut {
+  const void *rows; /* padded x length: the whole atoms, transposed */
+  int64_t length;   /* the entries that are present */
+  int32_t *entries;
+  void *scales;   /* padded; 0 for an atom that lies in the gaps */
+  void *gram;     /* padded x made */
+  int32_t *slots; /* each atom's column of that, or -1 */
+  int32_t made;
+  void *spare; /* as long as the longer side of the atoms */
+} dt_cut;
+
 /* Atoms of norm 1 or 0, in the layouts that the kernels read. */
 typedef struct dt_unit_atoms {
   int64_t length, count;
@@ -17,7 +30,17 @@ typedef struct dt_unit_atoms {
   void *columns;  /* length x count */
   void *panels;   /* length x padded */
   void *gram;     /* padded x count */
+  dt_cut *cut;    /* NULL, or what stands in for them */
 } dt_unit_atoms;
+
+/* The most atoms that can be independent. */
+static inline int64_t dt_greatest_rank(const dt_unit_atoms *atoms) {
+  return dt_min(atoms->count, atoms->cut ? atoms->cut->length : atoms->length);
+}
+
+/* Sets `atoms->cut` for a signal, and gives its correlations with the cut atoms. */
+typedef void dt_cut_kernel(const dt_unit_atoms *atoms, const uint8_t *present, const void *signal,
+                           void *correlations);
 
 /* correlations (padded x count) = atoms' * signals. */
 typedef void dt_correlate_kernel(const dt_unit_atoms *atoms, const void *signals, int64_t count,
@@ -66,13 +89,81 @@ static inline int64_t dt_shrinkage_stride(int64_t max_active) {
 
 static inline int64_t dt_shrinkage_bytes(const dt_unit_atoms *atoms, int64_t max_active) {
   return 8 *
-         (2 * atoms->padded + atoms->length + (max_active + 6) * dt_shrinkage_stride(max_active));
+         (4 * atoms->padded + atoms->length + (max_active + 6) * dt_shrinkage_stride(max_active));
 }
 
 /* Improves `code`, which has room for every atom, given the signal's correlations. Returns the
  * worst violation of the optimality conditions, relative to the greatest correlation. */
 typedef double dt_lasso_kernel(const dt_shrinkage *problem, const void *correlations,
                                dt_code *code);
+
+/* The squared error of a code, over the entries that are present. `residual` is overwritten. */
+typedef double dt_error_kernel(const dt_unit_atoms *atoms, const dt_code *code, const void *signal,
+                               void *residual);
+
+/* Where the lasso's path ends, and who hears of it. The thresholds are those for lambda 1. */
+typedef struct dt_homotopy {
+  const void *signal;
+  double least_lambda, max_squared_error, max_penalty; /* 0, -1 and infinity are no limits */
+  bool (*at_kink)(void *listener, double lambda, const dt_code *code); /* or NULL; false stops it */
+  void *listener;
+} dt_homotopy;
+
+/* Follows the path from the empty code. Returns the lambda at its end, or -1 if it got stuck. */
+typedef double dt_homotopy_kernel(const dt_shrinkage *problem, const dt_homotopy *path,
+                                  const void *correlations, dt_code *code);
+
+/* Groups of atoms, of which two are apart or one holds the other. The atoms have places in an order
+ * in which a group is the run from its first to its end. A group comes after those within it, so
+ * the atoms that are in none of those are at the places from ends[g - 1]. */
+typedef struct dt_forest {
+  int64_t count;
+  int32_t *atoms;         /* at each place */
+  int32_t *firsts, *ends; /* ends[-1] is 0 */
+  int32_t *parents;       /* `count` for a root */
+  double *weights;        /* of each group's norm in the penalty */
+} dt_forest;
+
+/* The proximal operator of `step` times the penalty, on values in the order of places. `work` has
+ * an entry for each group, and one more. */
+typedef void dt_shrink_groups_kernel(const dt_forest *forest, double step, void *values,
+                                     void *work);
+
+/* Minimising |x - D s|^2 / 2 plus a forest's penalty, where D is the unit atoms times `norms`. */
+typedef struct dt_structured {
+  const dt_context *context; /* only for its cancel flag */
+  const dt_unit_atoms *atoms;
+  const dt_forest *forest;
+  const void *norms;
+  bool nonnegative;
+  double energy; /* |x|^2 */
+  double tolerance;
+  int64_t max_rounds;
+  void *work; /* aligned, with dt_structured_bytes */
+} dt_structured;
+
+static inline int64_t dt_structured_bytes(const dt_unit_atoms *atoms, dt_type type) {
+  const int64_t entry = (int64_t)dt_type_size(type);
+  return 2 * atoms->padded * atoms->count * entry + 64 * (atoms->padded + DT_ALIGNMENT) * 8;
+}
+
+/* Gives the code over the unit atoms and its `penalty`. Returns the duality gap over |x|^2 / 2. */
+typedef double dt_structured_kernel(const dt_structured *problem, const void *correlations,
+                                    dt_code *code, double *penalty);
+
+/* Sweeps of coordinate descent on h'Gh / 2 - c'h + lambda sum(h) over h >= 0, for each of `count`
+ * rows of `factor`, with that row of `targets` as c. `gram` is `rank` square. */
+typedef struct dt_descent {
+  const void *gram, *targets;
+  void *factor;
+  int64_t count, stride, rank, sweeps;
+  double lambda;
+  void *work; /* aligned, with 2 * rank * DT_DESCENT_BYTES */
+} dt_descent;
+
+enum { DT_DESCENT_BYTES = 256 };
+
+typedef void dt_descend_kernel(const dt_descent *problem);
 
 /* residual = signal - sum of values[k] * column indices[k] of `atoms`. Returns |residual|^2. */
 typedef double dt_residual_kernel(const void *atoms, int64_t length, const int32_t *indices,
@@ -105,6 +196,12 @@ typedef struct dt_real_kernels {
   dt_exchange_kernel *exchange;
   dt_greatest_kernel *greatest;
   dt_project_kernel *project;
+  dt_cut_kernel *cut;
+  dt_error_kernel *error;
+  dt_homotopy_kernel *homotopy;
+  dt_shrink_groups_kernel *shrink_groups;
+  dt_structured_kernel *structured;
+  dt_descend_kernel *descend;
 } dt_real_kernels;
 
 enum { DT_ORIENTATIONS = 8, DT_SIFT_CELLS = 16, DT_SIFT_LENGTH = DT_ORIENTATIONS * DT_SIFT_CELLS };

@@ -7,28 +7,9 @@
 #ifndef DT_KERNELS_LASSO_H
 #define DT_KERNELS_LASSO_H
 
-#include "kernels/vector.h"
+#include "kernels/gram.h"
 
 INLINE vector magnitude(vector a) { return greater(a, -a); }
-
-/* correlations = start - the sum of values[a] times Gram column indices[a]. */
-INLINE void subtract_code(const dt_unit_atoms *atoms, const real *start, const int32_t *indices,
-                          const real *values, int64_t count, real *correlations) {
-  enum { GROUP = 4 };
-  const int64_t vectors = atoms->padded / LANES;
-  for (int64_t v = 0; v < vectors; v += GROUP) {
-    vector sums[GROUP];
-    UNROLL
-    for (int g = 0; g < GROUP; g++) sums[g] = ((const vector *)start)[v + g];
-    for (int64_t a = 0; a < count; a++) {
-      const vector *column = (const vector *)atoms->gram + indices[a] * vectors + v;
-      UNROLL
-      for (int g = 0; g < GROUP; g++) sums[g] -= values[a] * column[g];
-    }
-    UNROLL
-    for (int g = 0; g < GROUP; g++) ((vector *)correlations)[v + g] = sums[g];
-  }
-}
 
 /* Writes how far each correlation is past its threshold, and returns the greatest of that and 0. */
 INLINE real measure_excess(const dt_shrinkage *problem, const real *correlations, real *excess) {

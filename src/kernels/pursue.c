@@ -10,7 +10,7 @@
  * and the squared error falls by z_t^2. The code s solves sum over t >= j of u_j[p_t] s_t = z_j.
  * The textbook rule picks the greatest c^2. The order-recursive one divides that by each atom's
  * own pivot, which makes it the fall in error. */
-#include "kernels/vector.h"
+#include "kernels/gram.h"
 
 enum { GROUP = 4 };
 
@@ -73,7 +73,7 @@ INLINE real reject(const path *state, int64_t atom) {
 }
 
 /* One pass that makes u_t for the newest atom, updates c, and returns the best new score. */
-INLINE real advance(const path *state, const real *gram_column, bool recursive) {
+INLINE real advance(const path *state, const real *column, bool recursive) {
   const int64_t t = state->chosen - 1, vectors = state->padded / LANES;
   const real inverse_root = state->inverse_roots[t], part = state->parts[t];
   vector *basis = (vector *)state->basis, *correlations = (vector *)state->correlations;
@@ -82,7 +82,7 @@ INLINE real advance(const path *state, const real *gram_column, bool recursive) 
   for (int64_t v = 0; v < vectors; v += GROUP) {
     vector sums[GROUP];
     UNROLL
-    for (int g = 0; g < GROUP; g++) sums[g] = ((const vector *)gram_column)[v + g];
+    for (int g = 0; g < GROUP; g++) sums[g] = ((const vector *)column)[v + g];
     for (int64_t j = 0; j < t; j++) {
       UNROLL
       for (int g = 0; g < GROUP; g++) sums[g] -= state->overlaps[j] * basis[j * vectors + v + g];
@@ -106,15 +106,14 @@ INLINE real advance(const path *state, const real *gram_column, bool recursive) 
 /* Writes the code over the atoms chosen so far. Returns the squared error, from the residual
  * itself: the running figure cancels to noise when the fit is close. */
 INLINE double solve(const path *state, const dt_unit_atoms *atoms, const real *signal, real norm,
-                    const int32_t *indices, real *values) {
+                    int32_t *indices, real *values) {
   for (int64_t j = state->chosen - 1; j >= 0; j--) {
     real sum = state->parts[j] * norm;
     const real *u = state->basis + j * state->padded;
     for (int64_t t = state->chosen - 1; t > j; t--) sum -= u[indices[t]] * values[t];
     values[j] = sum * state->inverse_roots[j];
   }
-  return KERNEL(residual)(atoms->columns, atoms->length, indices, values, state->chosen, signal,
-                          state->residual);
+  return KERNEL(error)(atoms, &(dt_code){state->chosen, indices, values}, signal, state->residual);
 }
 
 INLINE int64_t pursue(const dt_pursuit *pursuit, const real *signal, real *correlations,
@@ -135,9 +134,9 @@ INLINE int64_t pursue(const dt_pursuit *pursuit, const real *signal, real *corre
   path state = lay_out(pursuit, correlations);
   real best = begin(&state, (real)scale, recursive);
   while (best > noise && !dt_cancelled(pursuit->context)) {
-    const int64_t atom = first_equal(state.scores, state.padded, best), t = state.chosen;
-    const real *gram_column = (const real *)atoms->gram + atom * state.padded;
-    real pivot = gram_column[atom];
+    const int32_t atom = first_equal(state.scores, state.padded, best);
+    const int64_t t = state.chosen;
+    real pivot = atoms->cut ? 1 : gram_column(atoms, atom)[atom];
     for (int64_t j = 0; j < t; j++) {
       state.overlaps[j] = state.basis[j * state.padded + atom];
       pivot -= state.overlaps[j] * state.overlaps[j];
@@ -146,7 +145,7 @@ INLINE int64_t pursue(const dt_pursuit *pursuit, const real *signal, real *corre
       best = reject(&state, atom);
       continue;
     }
-    indices[t] = (int32_t)atom;
+    indices[t] = atom;
     state.inverse_roots[t] = 1 / sqrt(pivot);
     state.parts[t] = correlations[atom] * state.inverse_roots[t];
     remaining -= (double)state.parts[t] * state.parts[t];
@@ -155,7 +154,7 @@ INLINE int64_t pursue(const dt_pursuit *pursuit, const real *signal, real *corre
       *error = solve(&state, atoms, signal, (real)norm, indices, values);
       if (*error <= pursuit->max_squared_error) return state.chosen;
     }
-    best = advance(&state, gram_column, recursive);
+    best = advance(&state, gram_column(atoms, atom), recursive);
   }
   *error = solve(&state, atoms, signal, (real)norm, indices, values);
   return state.chosen;

@@ -11,7 +11,7 @@ INLINE real sweep(const dt_shrinkage *problem, const dt_code *code, real *correl
   real *values = code->values, greatest = 0;
   for (int64_t a = 0; a < code->count; a++) {
     const int32_t atom = code->indices[a];
-    const vector *column = (const vector *)problem->atoms->gram + atom * vectors;
+    const vector *column = (const vector *)gram_column(problem->atoms, atom);
     const real own = ((const real *)column)[atom], pull = correlations[atom] + own * values[a];
     const real beyond = (problem->nonnegative ? pull : fabs(pull)) - thresholds[atom];
     const real value = beyond > 0 ? copysign(beyond, pull) / (own + ridges[atom]) : 0;

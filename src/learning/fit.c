@@ -4,6 +4,7 @@
 
 dt_status dt_fit_new(dt_context *context, const dt_matrix *atoms, const dt_matrix *signals,
                      const dt_sparse *codes, dt_fit *fit) {
+  fit->mask = NULL;
   DT_TRY(dt_check_codes(context, atoms, signals, codes));
   dt_type type = dt_common_type(dt_common_type(atoms->type, signals->type), codes->type);
   DT_TRY(dt_as_type(context, atoms, type, &fit->atoms));

@@ -3,10 +3,12 @@
 #define DT_LEARNING_FIT_H
 
 #include "coding/dictionary.h"
+#include "coding/mask.h"
 
 typedef struct dt_fit {
   dt_matrix atoms, signals;
   dt_sparse codes;
+  dt_presence mask; /* if there is one, the signals are a copy, whose gaps may be written */
 } dt_fit;
 
 /* Checks the three, and converts those that lack their common type. */

@@ -10,6 +10,7 @@
 #include "core/factor.h"
 #include "core/product.h"
 #include "kernels/kernels.h"
+#include "learning/masked.h"
 #include "learning/replace.h"
 
 #include <math.h>
@@ -141,6 +142,23 @@ static dt_status singular_vector(dt_context *context, const sweep *state, int64_
   return DT_OK;
 }
 
+/* With a mask there is no singular vector, so the exact form alternates this often. */
+enum { EXACT_ROUNDS = 12 };
+
+static dt_status update_masked(dt_context *context, const sweep *state, int64_t k, bool exact) {
+  const dt_matrix values = dt_sparse_values(&state->fit.codes);
+  const int64_t first = state->starts[k], count = state->starts[k + 1] - first;
+  const dt_masked_atom turn = {dt_columns(&state->fit.atoms, k, 1),
+                               {values.type, count, 1, state->own.data},
+                               state->residuals,
+                               state->users + first,
+                               state->fit.mask};
+  DT_TRY(dt_refit_masked(context, &turn, exact ? EXACT_ROUNDS : 1));
+  for (int64_t u = 0; u < count; u++)
+    dt_put(&values, state->places[first + u], dt_get(&state->own, u));
+  return DT_OK;
+}
+
 /* `spare` has an entry of the atoms' type for each of them. */
 static dt_status update_atom(dt_context *context, const sweep *state, int64_t k, bool exact,
                              const dt_matrix *spare) {
@@ -152,6 +170,7 @@ static dt_status update_atom(dt_context *context, const sweep *state, int64_t k,
     dt_put(&state->own, u, dt_get(&values, state->places[first + u]));
     dt_put(&values, state->places[first + u], 0);
   }
+  if (state->fit.mask) return update_masked(context, state, k, exact);
   DT_TRY(exact ? singular_vector(context, state, k) : power_step(context, state, k, spare));
   const bool moved = dt_normalise_column(&state->direction, 0) > 0;
   DT_TRY(dt_copy(context, moved ? &state->direction : &atom, &state->fresh));
@@ -207,7 +226,7 @@ static dt_status begin_sweep(dt_context *context, const dt_fit *fit, bool exact,
   dt_matrix errors;
   double *norms;
   *state = (sweep){&context->kernels->real[type], .fit = *fit};
-  if (exact || dt_sparse_count(&fit->codes) < atoms * atoms) {
+  if (exact || fit->mask || dt_sparse_count(&fit->codes) < atoms * atoms) {
     DT_TRY(dt_matrix_new(context, type, length, fit->signals.cols, &state->residuals));
     DT_TRY(dt_fit_errors(context, fit, &errors, &state->residuals));
   }
@@ -234,6 +253,7 @@ dt_status dt_ksvd_step(dt_context *context, const dt_fit *fit, const dt_ksvd_opt
   for (int64_t k = 0; k < atoms; k++)
     DT_TRY(update_atom(context, &state, k, options->exact, &spare));
   *result = state.fit;
+  if (fit->mask) DT_TRY(dt_fill_from_codes(context, result));
 
   DT_TRY(dt_fit_errors(context, result, &errors, NULL));
   DT_TRY(dt_matrix_zeros(context, DT_F64, atoms + 2, 1, &totals));

@@ -4,6 +4,7 @@
 #include "core/elementwise.h"
 #include "core/factor.h"
 #include "core/product.h"
+#include "learning/masked.h"
 #include "learning/replace.h"
 #include "learning/statistics.h"
 
@@ -13,25 +14,33 @@
 /* The ridge, relative to each diagonal entry, so that it ignores the scale of codes and weights. */
 static const double RIDGE = 1e-10;
 
-/* The atoms after one step, not normalised: f64, in working memory. */
-static dt_status solve(dt_context *context, const dt_matrix *atoms, const dt_statistics *statistics,
-                       double step, dt_matrix *result) {
-  dt_matrix pull, turned, gram, direction;
-  DT_TRY(dt_clone(context, atoms, DT_F64, result));
-  DT_TRY(dt_matrix_new(context, DT_F64, atoms->rows, atoms->cols, &pull));
-  DT_TRY(dt_product(context, result, &statistics->signed_gram, DT_AS_IS, &pull));
-  DT_TRY(dt_combine(context, DT_SUBTRACT, &statistics->signal_by_code, &pull, &pull));
+/* `pull` (f64) receives the full step. */
+static dt_status find_direction(dt_context *context, const dt_matrix *atoms,
+                                const dt_statistics *statistics, const dt_matrix *pull) {
+  dt_matrix turned, gram, direction;
+  DT_TRY(dt_product(context, atoms, &statistics->signed_gram, DT_AS_IS, pull));
+  DT_TRY(dt_combine(context, DT_SUBTRACT, &statistics->signal_by_code, pull, pull));
   DT_TRY(dt_matrix_new(context, DT_F64, atoms->cols, atoms->rows, &turned));
-  DT_TRY(dt_transpose(context, &pull, &turned));
+  DT_TRY(dt_transpose(context, pull, &turned));
   DT_TRY(dt_clone(context, &statistics->gram, DT_F64, &gram));
   for (int64_t k = 0; k < gram.cols; k++) {
     double *diagonal = dt_entry(&gram, k * (gram.rows + 1));
     *diagonal = *diagonal > 0 ? *diagonal * (1 + RIDGE) : 1;
   }
   DT_TRY(dt_solve_positive(context, &gram, &turned, &direction));
-  DT_TRY(dt_transpose(context, &direction, &pull));
+  return dt_transpose(context, &direction, pull);
+}
+
+/* The atoms after one step, not normalised: f64, in working memory. */
+static dt_status solve(dt_context *context, const dt_fit *fit, const dt_statistics *statistics,
+                       const dt_mod_options *options, dt_matrix *result) {
+  dt_matrix pull;
+  DT_TRY(dt_clone(context, &fit->atoms, DT_F64, result));
+  DT_TRY(dt_matrix_new(context, DT_F64, DT_SHAPE_OF(result), &pull));
+  DT_TRY(fit->mask ? dt_masked_direction(context, fit, options->weights, &pull)
+                   : find_direction(context, result, statistics, &pull));
   double *entries = result->data;
-  for (int64_t k = 0; k < dt_count(result); k++) entries[k] += step * dt_get(&pull, k);
+  for (int64_t k = 0; k < dt_count(result); k++) entries[k] += options->step * dt_get(&pull, k);
   return dt_check_finite(context, result, "the updated atoms");
 }
 
@@ -60,12 +69,13 @@ dt_status dt_mod_update(dt_context *context, const dt_fit *fit, const dt_mod_opt
   DT_TRY(dt_gather_statistics(context, fit, options->weights, &statistics));
   if (options->earlier) DT_TRY(dt_add_statistics(context, options->earlier, 1, &statistics));
   DT_TRY(dt_cluster_sum(context, statistics.all.data, dt_count(&statistics.all)));
-  DT_TRY(solve(context, &fit->atoms, &statistics, options->step, &moved));
+  DT_TRY(solve(context, fit, &statistics, options, &moved));
   DT_TRY(dt_atom_usage(context, &statistics, &usage));
   DT_TRY(measure_condition(context, &statistics.gram, &usage, &report->condition));
 
   DT_TRY(dt_as_type(context, &moved, fit->atoms.type, &next.atoms));
   *result = next.atoms;
+  if (fit->mask) DT_TRY(dt_fill_from_codes(context, &next));
   DT_TRY(dt_normalise_atoms(context, result, &norms));
   const dt_matrix scales = {DT_F64, 1, result->cols, norms};
   if (options->replace)

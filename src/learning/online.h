@@ -5,11 +5,14 @@
 #define DT_LEARNING_ONLINE_H
 
 #include "learning/fit.h"
+#include "learning/limits.h"
 
 typedef struct dt_online_options {
   const dt_matrix *earlier; /* the `sums` of the last step, or NULL */
   double kept;              /* the share of them that still counts */
   bool replace;             /* atoms that nothing has used, by badly coded signals */
+  int64_t sweeps;
+  dt_atom_limits limits;
 } dt_online_options;
 
 /* Both matrices are in working memory. */

@@ -40,7 +40,7 @@ static dt_status code(dt_context *context, const dt_matrix *atoms, const dt_matr
   dt_matrix errors;
   DT_TRY(dt_dictionary_new(context, atoms, DT_F32, &dictionary));
   DT_TRY(dt_matrix_new(context, DT_F32, 1, SIGNALS, &errors));
-  return dt_omp(context, &dictionary, signals, &(dt_omp_options){3, 0, false}, codes, &errors);
+  return dt_omp(context, &dictionary, signals, &(dt_omp_options){.sparsity = 3}, codes, &errors);
 }
 
 dt_status run_job(const test_job *job, dt_context *context, const atomic_int *cancel) {
@@ -75,7 +75,8 @@ static dt_status coder_adjoint(dt_context *context, const dt_fit *fit) {
   dt_matrix seed, into;
   DT_TRY(dt_matrix_zeros(context, DT_F32, ATOMS, SIGNALS, &seed));
   DT_TRY(dt_matrix_zeros(context, DT_F32, LENGTH, ATOMS, &into));
-  return dt_pull_coder(context, fit, &(dt_coder_seeds){&seed, NULL, 1, 0}, &into, NULL);
+  return dt_pull_coder(context, fit, &(dt_coder_seeds){&seed, NULL, 1, 0},
+                       &(dt_coder_gradients){.atoms = &into});
 }
 
 static dt_status mod(dt_context *context, const dt_fit *fit) {

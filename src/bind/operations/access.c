@@ -241,7 +241,8 @@ static void pull_slice(dt_call *call, const dt_pull *pull) {
   dt_check(call, dt_pull_gather(call->context, pull->seeds[0], &into));
 }
 
-static const dt_rule slice_rule = {pull_slice, 1, 1}, pick_rule = {pull_pick, 1, 1};
+static const dt_rule slice_rule = {pull_slice, 1, .results = 1},
+                     pick_rule = {pull_pick, 1, .results = 1};
 
 static const dt_operation operations[] = {
     {"shape", DT_MATRIX, shape, "(self): integer, integer\n(self, axis: integer): integer",

@@ -136,8 +136,10 @@ static void pull_normalise(dt_call *call, const dt_pull *pull) {
            dt_pull_normalise(call->context, &x, pull->seeds[0], dt_gradient_of(call, pull, 1)));
 }
 
-static const dt_rule multiply_rule = {pull_multiply, 3, 1}, solve_rule = {pull_solve, 3, 1},
-                     trace_rule = {pull_trace, 1, 1}, normalise_rule = {pull_normalise, 1, 1};
+static const dt_rule multiply_rule = {pull_multiply, 3, .results = 1},
+                     solve_rule = {pull_solve, 3, .results = 1},
+                     trace_rule = {pull_trace, 1, .results = 1},
+                     normalise_rule = {pull_normalise, 1, .results = 1};
 
 static const dt_operation operations[] = {
     {"__mul", DT_ANY_RANK, multiply, "mul: Matrix",

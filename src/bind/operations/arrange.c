@@ -227,9 +227,9 @@ static void pull_diagonal(dt_call *call, const dt_pull *pull) {
   }
 }
 
-static const dt_rule permutation_rule = {pull_permutation, 1, 1},
-                     concatenation_rule = {pull_concatenation, -1, 1},
-                     diagonal_rule = {pull_diagonal, 1, 1};
+static const dt_rule permutation_rule = {pull_permutation, 1, .results = 1},
+                     concatenation_rule = {pull_concatenation, -1, .results = 1},
+                     diagonal_rule = {pull_diagonal, 1, .results = 1};
 
 #define PARTS "(...: Operand|Operand[]): Matrix"
 

@@ -118,8 +118,8 @@ static int reweigh_chances(dt_call *call) {
   return 1;
 }
 
-static const dt_rule threshold_rule = {pull_soft_threshold, 3, 1},
-                     standardise_rule = {pull_standardise, 1, 1};
+static const dt_rule threshold_rule = {pull_soft_threshold, 3, .results = 1},
+                     standardise_rule = {pull_standardise, 1, .results = 1};
 
 static const dt_operation operations[] = {
     {"soft_threshold", DT_LIBRARY, soft_threshold,

@@ -115,8 +115,9 @@ static void pull_ista_step(dt_call *call, const dt_pull *pull) {
   pull_correlation(call, pull, &job, &seed);
 }
 
-static const dt_rule correlate_rule = {pull_correlate, 3, 1}, convolve_rule = {pull_convolve, 3, 1},
-                     ista_rule = {pull_ista_step, 15, 1};
+static const dt_rule correlate_rule = {pull_correlate, 3, .results = 1},
+                     convolve_rule = {pull_convolve, 3, .results = 1},
+                     ista_rule = {pull_ista_step, 15, .results = 1};
 
 static const dt_operation operations[] = {
     {"correlate", DT_LIBRARY, correlate, "(D: MatrixLike, image: Operand, options?: table): Image",

@@ -178,8 +178,10 @@ static void pull_where(dt_call *call, const dt_pull *pull) {
 }
 
 /* Lua passes the operand of -A twice. */
-static const dt_rule unary_rule = {pull_unary, 3, 1}, binary_rule = {pull_binary, 3, 1},
-                     clip_rule = {pull_clip, 1, 1}, where_rule = {pull_where, 6, 1};
+static const dt_rule unary_rule = {pull_unary, 3, .results = 1},
+                     binary_rule = {pull_binary, 3, .results = 1},
+                     clip_rule = {pull_clip, 1, .results = 1},
+                     where_rule = {pull_where, 6, .results = 1};
 
 #define UNARY(name, function, derivative, text)                                                    \
   {                                                                                                \

@@ -102,7 +102,8 @@ static void pull_assemble(dt_call *call, const dt_pull *pull) {
                                      size_of_grid(call, &grid), true, &seed));
 }
 
-static const dt_rule patches_rule = {pull_patches, 1, 1}, assemble_rule = {pull_assemble, 1, 1};
+static const dt_rule patches_rule = {pull_patches, 1, .results = 1},
+                     assemble_rule = {pull_assemble, 1, .results = 1};
 
 static int grid_means(dt_call *call) {
   const dt_image picture = dt_image_argument(call, 1);

@@ -167,9 +167,10 @@ static int edge_distances(dt_call *call) {
   return 1;
 }
 
-static const dt_rule new_crf_rule = {pull_new_crf, 7, 1}, energy_rule = {pull_energy, 1, 1},
-                     mean_field_rule = {pull_mean_field, 1, 2},
-                     pseudolikelihood_rule = {pull_pseudolikelihood, 1, 1};
+static const dt_rule new_crf_rule = {pull_new_crf, 7, .results = 1},
+                     energy_rule = {pull_energy, 1, .results = 1},
+                     mean_field_rule = {pull_mean_field, 1, .results = 2},
+                     pseudolikelihood_rule = {pull_pseudolikelihood, 1, .results = 1};
 
 #define INFERENCE "(crf: CRF, options?: table): Matrix, Matrix, table"
 

@@ -54,7 +54,7 @@ static void pull_interpolate(dt_call *call, const dt_pull *pull) {
   dt_end_inflow(call, &flow);
 }
 
-static const dt_rule interpolate_rule = {pull_interpolate, 1, 1};
+static const dt_rule interpolate_rule = {pull_interpolate, 1, .results = 1};
 
 static int smooth_grid(dt_call *call) {
   const dt_grid grid = dt_grid_argument(call, 2, NULL);

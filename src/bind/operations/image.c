@@ -176,8 +176,9 @@ static int relabel(dt_call *call) {
   return 1;
 }
 
-static const dt_rule image_rule = {pull_image, -1, 1}, channel_rule = {pull_channel, 1, 1},
-                     grey_rule = {pull_grey, 1, 1};
+static const dt_rule image_rule = {pull_image, -1, .results = 1},
+                     channel_rule = {pull_channel, 1, .results = 1},
+                     grey_rule = {pull_grey, 1, .results = 1};
 
 static const dt_operation operations[] = {
     {"image", DT_LIBRARY, image, "(...: Picture|Array): Image",

@@ -1,7 +1,10 @@
+#include "bind/coder_values.h"
 #include "bind/operations.h"
 #include "learning/kmeans.h"
 #include "learning/ksvd.h"
+#include "learning/masked.h"
 #include "learning/mod.h"
+#include "learning/nonnegative.h"
 #include "learning/online.h"
 #include "learning/statistics.h"
 
@@ -20,10 +23,15 @@ static dt_fit fit_arguments(dt_call *call, int options) {
   dt_read_options(call, options);
   dt_sharded_option(call);
   const dt_matrix atoms = dt_matrix_argument(call, 1, "the dictionary");
-  const dt_matrix signals = dt_matrix_argument(call, 2, "the signals");
+  dt_matrix signals = dt_matrix_argument(call, 2, "the signals");
   const dt_sparse codes = dt_sparse_argument(call, 3, "the codes");
+  const int top = lua_gettop(call->lua);
+  dt_presence mask = dt_mask_option(call, &signals);
+  lua_settop(call->lua, top);
   dt_fit fit;
   dt_check(call, dt_fit_new(call->context, &atoms, &signals, &codes, &fit));
+  fit.mask = mask;
+  if (mask) dt_check(call, dt_fill_from_codes(call->context, &fit));
   return fit;
 }
 
@@ -31,6 +39,7 @@ static const dt_option mod_options[] = {
     {"weights", "matrix", NULL, "a row with a weight of either sign for each signal"},
     {"step", "nonnegative", "1", "the share of the full step to take"},
     {"constraint", "sphere|ball", "sphere", "scale every atom to norm 1, or only the longer ones"},
+    DT_MASK_OPTION,
     REPLACE_OPTION,
     SHARDED_OPTION,
     {0}};
@@ -59,6 +68,7 @@ static int mod_update(dt_call *call) {
 
 static const dt_option ksvd_options[] = {
     {"exact", "boolean", "false", "use the leading singular vector, not one power step towards it"},
+    DT_MASK_OPTION,
     REPLACE_OPTION,
     SHARDED_OPTION,
     {0}};
@@ -85,8 +95,48 @@ static int statistics(dt_call *call) {
   return 1;
 }
 
+#define LIMITS_OPTIONS                                                                             \
+  {"nonnegative_atoms", "boolean", "false", "keep the atoms at 0 or above"}, {                     \
+    "atom_sparsity", "count", NULL, "the most entries of an atom that are not 0"                   \
+  }
+
+static dt_atom_limits read_limits(dt_call *call) {
+  return (dt_atom_limits){dt_flag_option(call, "nonnegative_atoms"),
+                          dt_integer_option(call, "atom_sparsity", INT64_MAX)};
+}
+
+static const dt_option limits_options[] = {LIMITS_OPTIONS, {0}};
+
+static int start_atoms(dt_call *call) {
+  dt_read_options(call, 2);
+  const dt_atom_limits limits = read_limits(call);
+  const dt_matrix given = dt_matrix_argument(call, 1, "the atoms"),
+                  atoms = dt_push_copy(call, &given, DT_F64);
+  double *spare = dt_scratch(call, atoms.rows, sizeof *spare);
+  for (int64_t k = 0; k < atoms.cols; k++)
+    dt_start_atom(&limits, dt_column(&atoms, k), atoms.rows, spare);
+  dt_push_copy(call, &atoms, dt_real_type(given.type));
+  return 1;
+}
+
+static int descend_rows(dt_call *call) {
+  const dt_matrix start = dt_matrix_argument(call, 1, "the factor");
+  dt_matrix gram = dt_matrix_argument(call, 2, "the Gram matrix"),
+            targets = dt_matrix_argument(call, 3, "the targets");
+  const double lambda = dt_number_argument(call, 4, "lambda");
+  const int64_t sweeps = dt_integer_argument(call, 5, "the sweeps", 1);
+  const dt_matrix factor = dt_push_copy(call, &start, dt_real_type(start.type));
+  dt_check(call, dt_as_type(call->context, &gram, factor.type, &gram));
+  dt_check(call, dt_as_type(call->context, &targets, factor.type, &targets));
+  dt_check(call, dt_descend_rows(call->context, &gram, &targets, lambda, sweeps, &factor));
+  return 1;
+}
+
 static const dt_option online_options[] = {
+    {"sweeps", "natural", "1", "over the atoms"},
+    LIMITS_OPTIONS,
     {"forgetting", "nonnegative", "4", "step t scales the earlier sums by (1 - 1/t) to this power"},
+    DT_MASK_OPTION,
     REPLACE_OPTION,
     SHARDED_OPTION,
     {0}};
@@ -94,7 +144,9 @@ static const dt_option online_options[] = {
 static int online_update(dt_call *call) {
   lua_State *lua = call->lua;
   const dt_fit fit = fit_arguments(call, 5);
-  dt_online_options options = {.replace = dt_flag_option(call, "replace")};
+  dt_online_options options = {.replace = dt_flag_option(call, "replace"),
+                               .sweeps = dt_integer_option(call, "sweeps", 1),
+                               .limits = read_limits(call)};
   double steps = 1;
   if (!lua_isnil(lua, 4)) {
     if (lua_istable(lua, 4) && lua_getfield(lua, 4, "sums") != LUA_TNIL)
@@ -186,8 +238,14 @@ static const dt_operation operations[] = {
      "table",
      "One step of online learning on a small batch. It adds S S' and X S' to the sums A and B, and "
      "moves each atom in turn by (B_k - D A_k) / A_kk, within the unit ball. Also returns the "
-     "memory for the next step, which is nil at the first.",
+     "memory for the next step, which is nil at the first. With a mask, the sums take Ds for what "
+     "is missing.",
      .options = online_options},
+    {"start_atoms", DT_INTERNAL, start_atoms, "(atoms: MatrixLike, options: table): Matrix",
+     .options = limits_options},
+    {"descend_rows", DT_INTERNAL, descend_rows,
+     .signature = "(factor: Matrix, gram: Matrix, targets: Matrix, lambda: number, sweeps: "
+                  "integer): Matrix"},
     {"statistics", DT_INTERNAL, statistics,
      .signature = "(D: MatrixLike, X: MatrixLike, S: MatrixLike): Matrix"},
     {"finish_mod", DT_INTERNAL, mod_update,

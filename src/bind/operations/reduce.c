@@ -111,8 +111,9 @@ static void pull_sort(dt_call *call, const dt_pull *pull) {
                dt_gradient_of(call, pull, 1));
 }
 
-static const dt_rule reduction_rule = {pull_reduction, 1, 1}, cumsum_rule = {pull_cumsum, 1, 1},
-                     sort_rule = {pull_sort, 1, 1};
+static const dt_rule reduction_rule = {pull_reduction, 1, .results = 1},
+                     cumsum_rule = {pull_cumsum, 1, .results = 1},
+                     sort_rule = {pull_sort, 1, .results = 1};
 
 #define REDUCTION(name, reduction, whole, text)                                                    \
   {                                                                                                \

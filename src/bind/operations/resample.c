@@ -133,7 +133,8 @@ static void pull_smooth(dt_call *call, const dt_pull *pull) {
   dt_end_inflow(call, &flow);
 }
 
-static const dt_rule resample_rule = {pull_resample, 1, 1}, smooth_rule = {pull_smooth, 1, 1};
+static const dt_rule resample_rule = {pull_resample, 1, .results = 1},
+                     smooth_rule = {pull_smooth, 1, .results = 1};
 
 static const dt_operation operations[] = {
     {"resize", DT_IMAGE, resample, "(self, rows: integer, cols: integer): Image",

@@ -58,6 +58,11 @@ static int field_number(dt_call *call) {
   return 1;
 }
 
+static int is_missing_word(dt_call *call) {
+  lua_pushboolean(call->lua, dt_is_missing_word(luaL_checkstring(call->lua, 1)));
+  return 1;
+}
+
 static void set_cell(dt_call *call, const char *key, const dt_cell *cell) {
   lua_newtable(call->lua);
   dt_set_integer(call, "line", cell->field->line);
@@ -144,6 +149,7 @@ static const dt_operation operations[] = {
     {"split_csv", DT_INTERNAL, split_csv, "(text: string, separator: string): Row[]",
      .help = "The fields of each row, and its `line`."},
     {"field_number", DT_INTERNAL, field_number, .signature = "(text: string): number?"},
+    {"is_missing_word", DT_INTERNAL, is_missing_word, .signature = "(text: string): boolean"},
     {"read_table", DT_INTERNAL, read_table,
      "(text: string, separator: string, line: integer, roles: string, decimal?: string): table",
      .help = "The `numbers`, their `lines`, a list for each column of text, and the first cell of "

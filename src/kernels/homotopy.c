@@ -1,0 +1,148 @@
+/* The lasso's path (Osborne, Presnell and Turlach, 2000; Efron and others, 2004). With thresholds t
+ * and signs z on the atoms in use, the code moves along w = G^-1 (z t) as lambda falls, until an
+ * atom's correlation meets lambda t or a value meets 0. With q = (z t)'w, a fall from lambda to mu
+ * adds q (lambda - mu) to the penalty, and takes q (lambda^2 - mu^2) from the squared error. */
+#include "kernels/active_set.h"
+
+/* Below this share of the first lambda, kinks are rounding noise. */
+static const double LEAST_LAMBDA = 64 * EPSILON;
+
+typedef struct walk {
+  search state;
+  const real *start, *thresholds;
+  real *correlations, *slopes; /* the latter is the correlations' gain as lambda falls by 1 */
+  real *barred;                /* 1 for an atom in use or in the span of those, and else 0 */
+  dt_code *code;
+  double lambda;
+} walk;
+
+INLINE void publish(const walk *at, const double *values) {
+  at->code->count = at->state.count;
+  for (int64_t a = 0; a < at->state.count; a++) ((real *)at->code->values)[a] = (real)values[a];
+}
+
+/* Makes the correlations afresh, and mends the rounding that the code has gathered. */
+INLINE void refresh(const walk *at) {
+  const search *state = &at->state;
+  publish(at, state->values);
+  subtract_code(state->problem->atoms, at->start, state->indices, at->code->values, state->count,
+                at->correlations);
+  for (int64_t a = 0; a < state->count; a++) {
+    const int32_t atom = state->indices[a];
+    state->lacks[a] = at->correlations[atom] - at->lambda * state->signs[a] * at->thresholds[atom];
+  }
+  apply_inverse(state, state->lacks);
+  for (int64_t a = 0; a < state->count; a++) {
+    const double value = state->values[a] + state->step[a];
+    if (state->values[a] != 0 && value * state->signs[a] > 0) state->values[a] = value;
+  }
+}
+
+/* Leaves w in `step`, and returns q. */
+INLINE double aim(const walk *at) {
+  const search *state = &at->state;
+  const dt_unit_atoms *atoms = state->problem->atoms;
+  for (int64_t a = 0; a < state->count; a++)
+    state->lacks[a] = state->signs[a] * at->thresholds[state->indices[a]];
+  apply_inverse(state, state->lacks);
+  double rate = 0;
+  for (int64_t a = 0; a < state->count; a++) rate += state->lacks[a] * state->step[a];
+  publish(at, state->step);
+  memset(at->slopes, 0, atoms->padded * sizeof(real));
+  subtract_code(atoms, at->slopes, state->indices, at->code->values, state->count, at->slopes);
+  return rate;
+}
+
+/* The atom that enters first within a fall of *length, which it shortens to that; or -1. */
+INLINE int32_t next_entry(const walk *at, double *length, double *sign) {
+  const dt_shrinkage *problem = at->state.problem;
+  int32_t first = -1;
+  for (int32_t k = 0; k < problem->atoms->count; k++) {
+    if (at->barred[k] != 0 || !isfinite(at->thresholds[k])) continue;
+    for (int side = 1; side >= (problem->nonnegative ? 1 : -1); side -= 2) {
+      const double room = at->lambda * at->thresholds[k] - (double)side * at->correlations[k];
+      const double closing = at->thresholds[k] + (double)side * at->slopes[k];
+      if (room >= *length * closing || closing <= 16 * EPSILON * at->thresholds[k]) continue;
+      *length = room > 0 ? room / closing : 0;
+      *sign = side;
+      first = k;
+    }
+  }
+  return first;
+}
+
+/* How far lambda may fall before one of the path's limits is met. */
+INLINE double fall_to_end(const walk *at, const dt_homotopy *path, double rate, real *residual) {
+  const search *state = &at->state;
+  double fall = at->lambda - path->least_lambda, penalty = 0;
+  for (int64_t a = 0; a < state->count; a++)
+    penalty += fabs(state->values[a]) * at->thresholds[state->indices[a]];
+  if (penalty + fall * rate >= path->max_penalty)
+    fall = rate > 0 ? (path->max_penalty - penalty) / rate : 0;
+  if (path->max_squared_error >= 0) {
+    publish(at, state->values);
+    const double excess = KERNEL(error)(state->problem->atoms, at->code, path->signal, residual) -
+                          path->max_squared_error;
+    const double square = at->lambda * at->lambda - excess / rate;
+    fall = excess <= 0 ? 0 : square > 0 ? fmin(fall, at->lambda - sqrt(square)) : fall;
+  }
+  return fmax(fall, 0);
+}
+
+INLINE void bar_active(const walk *at) {
+  memset(at->barred, 0, at->state.problem->atoms->padded * sizeof(real));
+  for (int64_t a = 0; a < at->state.count; a++) at->barred[at->state.indices[a]] = 1;
+}
+
+INLINE bool tell(const walk *at, const dt_homotopy *path) {
+  publish(at, at->state.values);
+  return !path->at_kink || path->at_kink(path->listener, at->lambda, at->code);
+}
+
+double KERNEL(homotopy)(const dt_shrinkage *problem, const dt_homotopy *path,
+                        const void *correlations, dt_code *code) {
+  const dt_unit_atoms *atoms = problem->atoms;
+  real *work = problem->work;
+  code->count = 0;
+  walk at = {
+      begin(problem, code),     correlations, problem->thresholds, work, work + atoms->padded,
+      work + 2 * atoms->padded, code,         path->least_lambda};
+  search *state = &at.state;
+  real *residual =
+      (real *)((char *)work + dt_shrinkage_bytes(atoms, problem->max_active)) - atoms->length;
+  for (int64_t k = 0; k < atoms->count; k++) {
+    const real size = problem->nonnegative ? at.start[k] : fabs(at.start[k]);
+    at.lambda = fmax(at.lambda, (double)size / at.thresholds[k]);
+  }
+  const double noise = LEAST_LAMBDA * at.lambda;
+  bar_active(&at);
+  for (int64_t left = 64 * (problem->max_active + 8) + atoms->count;
+       left > 0 && !dt_cancelled(problem->context); left--) {
+    refresh(&at);
+    const double whole = fall_to_end(&at, path, aim(&at), residual);
+    double length = whole, sign = 0;
+    int32_t entering =
+        state->count < dt_greatest_rank(atoms) ? next_entry(&at, &length, &sign) : -1;
+    if (at.lambda - length <= noise) {
+      entering = -1;
+      length = whole;
+    }
+    const int64_t leaving = advance(state, 1, &length);
+    at.lambda -= length;
+    if (leaving >= 0) {
+      drop(state, leaving);
+      bar_active(&at);
+      if (at.lambda <= noise) at.lambda = path->least_lambda;
+    } else if (entering >= 0) {
+      if (state->count == problem->max_active) break;
+      at.barred[entering] = 1;
+      const double pivot = project(state, entering);
+      if (pivot <= LEAST_PIVOT) continue;
+      admit(state, entering, pivot, sign, 0);
+    }
+    if (!tell(&at, path)) break;
+    if (leaving < 0 && entering < 0) return at.lambda;
+  }
+  publish(&at, state->values);
+  return -1;
+}
