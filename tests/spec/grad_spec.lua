@@ -91,6 +91,10 @@ for name, variants in pairs {
   lasso = { { lambda = 0.3 }, { lambda = 0.2, ridge = 0.3, weights = { 1, 2, 0.5, 1 } } },
   llc = { { neighbours = 2 }, { neighbours = 3, ridge = 0.2 }, { neighbours = 9, ridge = 0.01 } },
   lasso_shoot = { { lambda = 0.3 }, { nonnegative = true } },
+  group_lasso = { { lambda = 0.3, groups = 2 } },
+  tree_lasso = { { lambda = 0.2, parents = 2 } },
+  joint_lasso = { { lambda = 0.5 } },
+  joint_omp = { { sparsity = 2 } },
 } do
   uses[name] = function(x)
     local parts = {}
@@ -151,6 +155,14 @@ for name in ("sum mean norm var std logsumexp min max cumsum sort"):gmatch "%a+"
     end
     return total
   end
+end
+
+function uses.shrink_groups(x)
+  return dictum.prox.tree(x.A, x.t / 4, { parents = 2 })
+end
+
+function uses.fuse(x)
+  return dictum.prox.fused(x.A, x.t / 4)
 end
 
 local SHAPES = {
@@ -293,7 +305,7 @@ describe("grad", function()
       astype = function(x) return x:astype("i32"):sum() end,
       set = function(x) return A:copy():set(1, 1, x:sum()):sum() end,
       mod_update = function(x) return mod_update(x, A, A):sum() end,
-      weights = function(x) return dictum.lasso(A, A, { weights = x:row(1) }):sum() end,
+      init = function(x) return dictum.lasso(A, A, { init = x }):sum() end,
       Traced = function(x) return math.exp(x:sum()) end,
       nested = function(x) return dictum.grad(function(y) return y:mul(x):sum() end, A) end,
       ["lasso_proximal: it has no derivative"] = function(x) return dictum.lasso_proximal(x, A):sum() end,

@@ -7,6 +7,7 @@ local text = require "dictum.base.text"
 ---@field default? any
 ---@field help? string
 ---@field role? string what training uses a recipe's option for: see training/roles.lua
+---@field replaces? string an option that loses its default when this one is given
 ---@field synonyms? table<any, any> other values that are taken, each with the one that it stands for
 
 ---@alias Declarations table<string, Declaration>
@@ -37,6 +38,19 @@ local function of_type(...)
   end
 end
 
+local nonnegative = number(function(value)
+  return value >= 0
+end)
+
+---A Matrix of one entry stands for its number, and a traced value stays as it is.
+---@param value any
+---@return any
+local function penalty(value)
+  local plain = native.untrace(value)
+  local size = nonnegative(native.type(plain) == "Matrix" and #plain == 1 and plain:get(1) or plain)
+  return size and native.type(value) == "Traced" and value or size
+end
+
 -- stylua: ignore
 ---Each type: its description, and a function that gives the accepted value or nil.
 ---@type table<string, {[1]: string, [2]: fun(value: any): any}>
@@ -46,11 +60,14 @@ local kinds = {
   integer = { "a whole number", number(function() return true end, true) },
   number = { "a finite number", number(function() return true end) },
   positive = { "a number above 0", number(function(v) return v > 0 end) },
-  nonnegative = { "a number, at least 0", number(function(v) return v >= 0 end) },
+  nonnegative = { "a number, at least 0", nonnegative },
+  penalty = { "a number, at least 0", penalty },
   fraction = { "a number from 0 to 1", number(function(v) return v >= 0 and v <= 1 end) },
   boolean = { "true or false", of_type "boolean" },
   string = { "a string", of_type "string" },
   matrix = { "a Matrix", of_type("userdata", "table") },
+  mask = { "a Matrix, or true", of_type("userdata", "table", "boolean") },
+  grouping = { "a Matrix, or a whole number", of_type("userdata", "table", "number") },
   table = { "a table", of_type "table" },
   ["function"] = { "a function", of_type "function" },
   any = { "any value", function(value) return value end },
@@ -75,7 +92,7 @@ end
 ---@param word string
 ---@return any
 local function parse(kind, word)
-  if kind == "boolean" then
+  if kind == "boolean" or kind == "mask" then
     if falsehood[word:lower()] then return false end
     return truth[word:lower()] or word
   end
@@ -150,6 +167,7 @@ function options.declare(declared)
       help = entry.help,
       role = entry.role,
       synonyms = entry.synonyms,
+      replaces = entry.replaces,
     }
   end
   return declarations
@@ -189,6 +207,8 @@ function options.check(declarations, given)
     if type(name) ~= "string" then text.fail "options need names, as in {name = value}" end
     if not declarations[name] then text.unknown("option", name, text.sorted_keys(declarations)) end
     checked[name] = accept_declared(name, declarations[name], value)
+    local replaced = declarations[name].replaces
+    if replaced and assert(given)[replaced] == nil then checked[replaced] = nil end
   end
   return checked
 end
@@ -204,8 +224,8 @@ function options.from_settings(declarations, settings)
     if not name then text.fail("a setting is key=value, not %s", text.describe(setting)) end
     if not declarations[name] then text.unknown("option", name, text.sorted_keys(declarations)) end
     local kind = declarations[name].type
-    given[name] = kind == "matrix" and word
-      or accept_declared(name, declarations[name], parse(kind, word))
+    local is_path = kind == "matrix" or kind == "mask" and parse(kind, word) == word
+    given[name] = is_path and word or accept_declared(name, declarations[name], parse(kind, word))
   end
   return given
 end

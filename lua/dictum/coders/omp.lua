@@ -13,6 +13,7 @@ omp.options = {
     type = "textbook|order_recursive",
     help = "how it picks an atom; by default textbook",
   },
+  mask = { type = "mask", help = "as for `dictum.omp`" },
 }
 
 return omp

@@ -52,7 +52,10 @@ local OPTION_TYPES = {
   positive = "number",
   nonnegative = "number",
   fraction = "number",
+  penalty = "number|Matrix",
   matrix = "Matrix|table",
+  mask = "Matrix|table|boolean",
+  grouping = "Matrix|table|integer",
 }
 
 ---@param lines string[]

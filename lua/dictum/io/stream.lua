@@ -49,13 +49,13 @@ local function read(self, first, count)
 end
 
 ---@param source any a matrix, the path of an .npy file, or a Stream
----@param settings table<string, any>
+---@param settings table<string, any> with a `mask`, the Matrix has been checked and may hold NaN
 ---@return Stream
 function stream.open(source, settings)
   if getmetatable(source) == Stream then return source end
   local self = setmetatable({ sharded = settings.sharded, rows = settings.rows }, Stream)
   if type(source) ~= "string" then
-    local X = native.real_matrix(source, "the signals")
+    local X = settings.mask and source or native.real_matrix(source, "the signals")
     self.whole = self.rows and X:t() or X
     self.dtype, self.length, self.count = X:dtype(), self.whole:shape()
     self.before, self.total, self.most = cluster.place(self.count, self.sharded)

@@ -13,7 +13,7 @@ local tree = require "dictum.base.tree"
 ---@field code fun(D: MatrixLike, X: MatrixLike, options: table): any, any, any
 ---@field greedy? boolean it only chooses atoms, so K-SVD may refit their coefficients
 ---@field source? string for a user's own, its file or name
----@overload fun(D: MatrixLike, X: MatrixLike): Sparse, Matrix, table
+---@overload fun(D: MatrixLike, X: MatrixLike, options?: table): Sparse, Matrix, table
 local Coder = { __name = "Coder" }
 
 local coder = {}
@@ -34,10 +34,12 @@ end
 ---A user's coder may give dense codes, and nothing else.
 ---@param D any
 ---@param X any
+---@param given? table options for this call alone
 ---@return Sparse
 ---@return Matrix
 ---@return table
-function Coder:__call(D, X)
+function Coder:__call(D, X, given)
+  if given ~= nil then return coder.coder(self, given)(D, X) end
   if not self.source then return self.code(D, X, self.settings) end
   D = type(D) == "userdata" and D or native.matrix(D)
   X = type(X) == "userdata" and X or native.matrix(X)
@@ -72,8 +74,8 @@ function Coder:__eq(other)
   return same
 end
 
----A coder, which is called as `S, R, info = coder(D, X)`. The source is a built-in name, a .lua
----file, another coder, a table of `options` and `code(D, X, options)`, or that function alone. A
+---A coder, which is called as `S, R, info = coder(D, X)`, perhaps with options for that call, such
+---as a `mask`. The source is a built-in name, a .lua file, another coder, a table of `options` and `code(D, X, options)`, or that function alone. A
 ---name or a file may be followed by options, as in "omp:sparsity=4". Your `code` returns the codes,
 ---and perhaps a row of costs, which are otherwise |x - Ds|^2.
 ---@param source any
@@ -99,6 +101,16 @@ function coder.coder(source, settings)
     return options.check(made.options, all)
   end)
   return setmetatable(made, Coder --[[@as table]])
+end
+
+---The same coder, which takes NaN for a gap in a signal.
+---@param value Coder
+---@return Coder
+function coder.with_gaps(value)
+  if not value.options.mask then
+    text.fail('the signals have gaps, and the coder "%s" takes no `mask`', value.name)
+  end
+  return coder.coder(value, { mask = true })
 end
 
 ---What a file keeps of a coder.

@@ -1,8 +1,12 @@
 -- Dictionary learning without labels: code the signals, update the atoms, repeat.
+local atom_limits = require "dictum.solvers.atom_limits"
 local cluster = require "dictum.io.cluster"
+local coder = require "dictum.solvers.coder"
 local coder_options = require "dictum.solvers.coder_options"
 local dual = require "dictum.solvers.dual"
-local kmeans = require "dictum.solvers.kmeans"
+local files = require "dictum.io.files"
+local first_atoms = require "dictum.solvers.first_atoms"
+local missing = require "dictum.solvers.missing"
 local native = require "dictum.native"
 local options = require "dictum.base.options"
 local progress = require "dictum.base.progress"
@@ -13,27 +17,39 @@ local text = require "dictum.base.text"
 local learn = {}
 
 ---@type Declarations
-learn.options = options.merge(stream.options, {
+learn.options = options.merge(stream.options, atom_limits.options, {
   atoms = { type = "count", help = "the size of the dictionary; by default that of `init`, or 256" },
   sparsity = { type = "count", help = "the most atoms in a code; by default a tenth of the rows" },
   max_squared_error = { type = "nonnegative", help = "stop coding a signal at this error" },
   lambda = coder_options.shorthand.lambda,
-  nonnegative = coder_options.shorthand.nonnegative,
+  ridge = coder_options.shorthand.ridge,
+  nonnegative = {
+    type = "boolean",
+    help = "keep the lasso's codes at 0 or above; for the atoms, see `nonnegative_atoms`",
+  },
+  mask = {
+    type = "mask",
+    help = "0 where X is missing, and may hold anything; or true, for its NaNs",
+  },
   coder = coder_options.coder,
   method = {
-    type = "ksvd|exact_ksvd|mod|online|dual|kmeans",
-    help = "by default ksvd with OMP, mod with another coder, or online past `memory`",
+    type = "ksvd|exact_ksvd|mod|online|descent|dual|kmeans",
+    help = "by default ksvd with OMP, mod with another coder, descent with limits on the atoms, or online past `memory`",
   },
   iterations = {
     type = "natural",
     help = "passes over the signals; by default 20, or for online enough for 1,000 steps",
   },
   batch = { default = 512, type = "count", help = "signals in a step of online learning" },
-  init = { type = "matrix", help = "starting atoms; by default signals drawn at random" },
+  init = { type = "any", help = 'starting atoms, or "dct"; by default signals drawn at random' },
+  callback = {
+    type = "function",
+    help = "gets the dictionary and `info` after each pass; false stops learning",
+  },
   seed = { type = "integer", help = "seeds the start; by default `dictum.seed()`" },
 })
 
-local DEFAULT_ATOMS, DEFAULT_PASSES, ONLINE_STEPS = 256, 20, 1000
+local DEFAULT_PASSES, ONLINE_STEPS, DESCENT_SWEEPS = 20, 1000, 5
 
 ---@class Learning
 ---@field source Stream
@@ -57,7 +73,11 @@ function passes.ksvd(job)
     job.D,
     X,
     S,
-    { exact = job.settings.method == "exact_ksvd", sharded = job.source.sharded }
+    {
+      exact = job.settings.method == "exact_ksvd",
+      sharded = job.source.sharded,
+      mask = job.settings.mask,
+    }
   )
   job.D = D
   return R:sum(), report
@@ -73,6 +93,16 @@ function passes.dual(job)
   return R:sum(), {}
 end
 
+---Block coordinate descent on the atoms, which is online learning with one batch and no memory.
+---@param job Learning
+---@return number, table
+function passes.descent(job)
+  local X = job.source:load()
+  local S, R = job.coder(job.D, X)
+  job.D, job.memory = atom_limits.update(job.D, X, S, nil, job.settings, DESCENT_SWEEPS)
+  return R:sum(), job.memory
+end
+
 ---@param job Learning
 ---@return number, table
 function passes.mod(job)
@@ -81,7 +111,13 @@ function passes.mod(job)
     local S, R = job.coder(job.D, X)
     total = total + R:sum()
     if last then
-      job.D, report = native.finish_mod(job.D, X, S, { sharded = job.source.sharded }, sums)
+      job.D, report = native.finish_mod(
+        job.D,
+        X,
+        S,
+        { sharded = job.source.sharded, mask = job.settings.mask },
+        sums
+      )
     else
       sums = native.statistics(job.D, X, S) + (sums or 0)
     end
@@ -98,12 +134,48 @@ function passes.online(job)
   local bar <close> = progress.start("online", count)
   for X in batches do
     local S, R = job.coder(job.D, X)
-    job.D, job.memory =
-      native.online_update(job.D, X, S, job.memory, { sharded = job.source.sharded })
+    job.D, job.memory = atom_limits.update(job.D, X, S, job.memory, settings, 1)
     total, replaced = total + R:sum(), replaced + job.memory.replaced
     bar:advance()
   end
   return total, { replaced = replaced }
+end
+
+---Signals with a mask are held in memory, with NaN in their gaps.
+---@param X any
+---@param settings table<string, any>
+---@return Stream
+local function open(X, settings)
+  if not settings.mask or native.type(X) == "Stream" then return stream.open(X, settings) end
+  if type(X) == "string" then
+    if settings.sharded then
+      text.fail "with a mask, give each rank its share of the signals as a Matrix"
+    end
+    X = files.load(X)
+  end
+  X, settings.mask = missing.mark(X, settings.mask, "the signals"), true
+  return stream.open(X, settings)
+end
+
+---@param settings table<string, any>
+---@param source Stream
+---@param greedy? boolean
+---@return string
+local function choose_method(settings, source, greedy)
+  local limit = atom_limits.first_set(settings)
+  local method = settings.method
+    or not source.whole and "online"
+    or limit and "descent"
+    or greedy and "ksvd"
+    or "mod"
+  if source.sharded and (method == "dual" or method == "exact_ksvd") then
+    text.fail("the method %s cannot be sharded", method)
+  end
+  if settings.mask and method == "dual" then text.fail "the method dual takes no mask" end
+  if limit and method ~= "online" and method ~= "descent" then
+    text.fail("`%s` needs the method descent or online, not %s", limit, method)
+  end
+  return method
 end
 
 ---@param X any
@@ -111,57 +183,20 @@ end
 ---@return Learning
 local function prepare(X, given)
   local settings = options.check(learn.options, given)
-  local coder, source = coder_options.read_strictly(settings), stream.open(X, settings)
+  local chosen = coder_options.read_strictly(settings)
+  local source = open(X, settings)
   local rows, cols = source.length, source.total
   if rows == 0 or cols == 0 then text.fail("there are no signals: X is %dx%d", rows, cols) end
-  if settings.init then
-    settings.init = native.real_matrix(settings.init, "init")
-    local length, count = settings.init:shape()
-    if length ~= rows then
-      local advice = (count == rows or length == cols) and "; one of them may need :t()" or ""
-      text.fail("init is %dx%d but the signals are %dx%d%s", length, count, rows, cols, advice)
-    end
-    if settings.atoms and settings.atoms ~= count then
-      text.fail("atoms is %d, but init has %d", settings.atoms, count)
-    end
-    settings.atoms = count
-  end
-  settings.atoms = settings.atoms or DEFAULT_ATOMS
-  settings.seed = settings.seed or native.seed()
-  settings.method = settings.method
-    or not source.whole and "online"
-    or coder.greedy and "ksvd"
-    or "mod"
-  if source.sharded and (settings.method == "dual" or settings.method == "exact_ksvd") then
-    text.fail("the method %s cannot be sharded", settings.method)
-  end
+  first_atoms.check(source, settings)
+  settings.seed, settings.sharded = settings.seed or native.seed(), source.sharded
+  settings.method = choose_method(settings, source, chosen.greedy)
   local enough = settings.method == "online" and math.ceil(ONLINE_STEPS * settings.batch / cols)
   settings.iterations = settings.iterations or math.min(enough or DEFAULT_PASSES, DEFAULT_PASSES)
-
-  local atoms = settings.init
-  if settings.method == "kmeans" then
-    atoms = kmeans
-      .kmeans(source --[[@as any]], settings.atoms, options.pick(kmeans.options, settings))
-      :normalise()
-  elseif not atoms then
-    -- Noise makes up for too few signals.
-    local drawn = source:draw(settings.atoms, settings.seed)
-    atoms = native
-      .hcat(
-        drawn,
-        native.randn(
-          rows,
-          settings.atoms - drawn:shape(2),
-          { seed = settings.seed, dtype = source.dtype }
-        )
-      )
-      :normalise()
-  end
   return {
     source = source,
     settings = settings,
-    coder = coder,
-    D = native.dictionary(atoms),
+    coder = settings.mask and coder.with_gaps(chosen) or chosen,
+    D = native.dictionary(atom_limits.start(first_atoms.make(source, settings), settings)),
     info = { errors = {}, replaced = 0 },
   }
 end
@@ -182,8 +217,9 @@ function learn.learn(X, given)
     info.errors[iteration] = cluster.total(total, source.sharded) / source.total
     info.replaced, info.condition = info.replaced + (report.replaced or 0), report.condition
     bar:advance()
+    if job.settings.callback and job.settings.callback(job.D, info) == false then break end
   end
-  if job.memory then job.D = native.dictionary(job.D:normalise()) end
+  if job.memory and not job.settings.project then job.D = native.dictionary(job.D:normalise()) end
   local total = 0
   for chunk in source:chunks() do
     total = total + select(2, job.coder(job.D, chunk)):sum()
