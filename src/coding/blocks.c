@@ -42,8 +42,14 @@ static dt_status equip_cut(dt_context *context, const job *task, dt_cut *cut) {
   dt_matrix scales, gram, spare;
   DT_TRY(dt_matrix_new(context, task->rows.type, unit->padded, 1, &scales));
   DT_TRY(dt_matrix_new(context, task->rows.type, unit->padded, task->coder->max_atoms, &gram));
-  DT_TRY(dt_matrix_new(context, task->rows.type, dt_max(unit->count, unit->length), 1, &spare));
-  *cut = (dt_cut){task->rows.data, .scales = scales.data, .gram = gram.data, .spare = spare.data};
+  DT_TRY(dt_matrix_new(context, task->rows.type,
+                       dt_round_up(dt_max(unit->count, unit->length), DT_ALIGNMENT), 3, &spare));
+  *cut = (dt_cut){task->rows.data,
+                  .scales = scales.data,
+                  .gram = gram.data,
+                  .kept = dt_column(&spare, 1),
+                  .probe = dt_column(&spare, 2),
+                  .spare = spare.data};
   DT_ALLOC(context, cut->entries, unit->length);
   DT_ALLOC(context, cut->slots, unit->count);
   return DT_OK;

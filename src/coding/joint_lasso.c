@@ -195,13 +195,15 @@ double dt_shrink_jointly(dt_joint_rows *problem, const double *thresholds,
       rows + 4 * size, rows + 5 * size, rest, rest + atoms, rest + 2 * atoms, rest + 3 * atoms};
   const double unit = problem->energy / 2;
   double least_gap = INFINITY;
+  int polishings = dt_polishings(stopping->tolerance);
   problem->count = 0;
   for (int64_t round = 0, idle = 0;; round++) {
     const double gap = survey(&own);
     idle = gap < least_gap ? 0 : idle + 1;
     least_gap = fmin(least_gap, gap);
-    if (!(gap > stopping->tolerance * unit) || round == stopping->max_rounds || idle == PATIENCE ||
-        dt_cancelled(problem->context)) {
+    const bool met = !(gap > stopping->tolerance * unit);
+    if ((met && (problem->count == 0 || polishings-- == 0)) || round == stopping->max_rounds ||
+        idle == PATIENCE || dt_cancelled(problem->context)) {
       return gap > 0 ? gap / unit : 0;
     }
     admit_rows(&own);

@@ -147,6 +147,19 @@ static int64_t code_signal(const void *shared, const dt_coding_task *task, doubl
   return code.count;
 }
 
+/* How many of the first weights are surely finite and above 0. */
+DT_WIDE static int64_t skip_positive(const dt_matrix *weights) {
+  double run[DT_CHUNK];
+  int64_t first = 0;
+  for (; first + DT_CHUNK <= dt_count(weights); first += DT_CHUNK) {
+    int64_t good = 0;
+    dt_load(weights, first, DT_CHUNK, run);
+    for (int k = 0; k < DT_CHUNK; k++) good += (run[k] > 0) & (run[k] < INFINITY);
+    if (good < DT_CHUNK) break;
+  }
+  return first;
+}
+
 static dt_status check_weights(dt_context *context, const dt_matrix *weights, int64_t atoms,
                                int64_t signals, bool positive) {
   const bool shared = dt_count(weights) == atoms && dt_min(weights->rows, weights->cols) == 1;
@@ -157,7 +170,7 @@ static dt_status check_weights(dt_context *context, const dt_matrix *weights, in
         "the weights are " DT_SHAPE " but there are %" PRId64 " atoms and %" PRId64 " signals%s",
         DT_SHAPE_OF(weights), atoms, signals, turned ? "; :t() on the weights would fit" : "");
   }
-  for (int64_t k = 0; k < dt_count(weights); k++) {
+  for (int64_t k = skip_positive(weights); k < dt_count(weights); k++) {
     const double weight = dt_get(weights, k);
     if ((positive ? weight > 0 : weight >= 0) && isfinite(weight)) continue;
     const char *wanted = positive ? "above 0, for a bound or a path" : "at least 0";

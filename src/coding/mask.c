@@ -2,20 +2,39 @@
 
 #include "core/threads.h"
 
-#include <math.h>
+#include <string.h>
 
-/* Returns how many of these entries are missing, or -1 if a mark is NaN. */
-DT_WIDE static int64_t take_run(const double *marks, int64_t count, double *values,
-                                uint8_t *present) {
-  int64_t missing = 0, unclear = 0;
+#define INLINE static inline __attribute__((always_inline))
+
+INLINE void find_present(dt_type type, void *data, bool by_nan, int64_t count,
+                         uint8_t *restrict present) {
+  const dt_matrix given = {type, 0, 0, data};
   for (int64_t i = 0; i < count; i++) {
-    const bool here = marks ? marks[i] != 0 : values[i] == values[i];
-    unclear += marks && marks[i] != marks[i];
-    missing += !here;
-    present[i] = here;
-    values[i] = here ? values[i] : 0;
+    const double value = dt_get(&given, i);
+    present[i] = type == DT_F32 ? (by_nan ? (float)value == (float)value : (float)value != 0)
+                                : (by_nan ? value == value : value != 0);
   }
-  return unclear ? -1 : missing;
+}
+
+DT_WIDE static void take_run(const dt_matrix *marks, bool by_nan, const dt_matrix *signals,
+                             void *restrict copy, uint8_t *restrict present) {
+  const int64_t count = dt_count(signals);
+  if (marks->type == DT_F32) find_present(DT_F32, marks->data, by_nan, count, present);
+  if (marks->type == DT_F64) find_present(DT_F64, marks->data, by_nan, count, present);
+  if (marks->type == DT_I32) find_present(DT_I32, marks->data, by_nan, count, present);
+  if (signals->type == DT_F32) {
+    const float *values = signals->data;
+    for (int64_t i = 0; i < count; i++) {
+      const float value = values[i];
+      ((float *)copy)[i] = present[i] ? value : 0;
+    }
+  } else {
+    const double *values = signals->data;
+    for (int64_t i = 0; i < count; i++) {
+      const double value = values[i];
+      ((double *)copy)[i] = present[i] ? value : 0;
+    }
+  }
 }
 
 dt_status dt_take_mask(dt_context *context, const dt_matrix *marks, dt_matrix *signals,
@@ -27,26 +46,22 @@ dt_status dt_take_mask(dt_context *context, const dt_matrix *marks, dt_matrix *s
         context, DT_INVALID, "the mask is " DT_SHAPE " but the signals are " DT_SHAPE "%s",
         DT_SHAPE_OF(marks), DT_SHAPE_OF(signals), turned ? "; :t() on the mask would fit" : "");
   }
-  dt_matrix copy;
+  dt_matrix real, copy;
   uint8_t *present;
-  DT_TRY(dt_matrix_new(context, dt_real_type(signals->type), length, signals->cols, &copy));
-  DT_ALLOC(context, present, dt_count(signals));
-  atomic_bool any_missing = false, unclear = false;
-  DT_PARALLEL_FOR_STATIC(context, dt_count(signals) / 65536)
-  for (int64_t j = 0; j < signals->cols; j++) {
-    double given[DT_CHUNK], values[DT_CHUNK];
-    for (int64_t i = 0; i < length && !dt_cancelled(context); i += DT_CHUNK) {
-      const int64_t count = dt_min(DT_CHUNK, length - i), first = j * length + i;
-      if (marks) dt_load(marks, marks->cols == 1 ? i : first, count, given);
-      dt_load(signals, first, count, values);
-      const int64_t missing = take_run(marks ? given : NULL, count, values, present + first);
-      dt_store(&copy, first, count, values);
-      if (missing < 0) unclear = true;
-      if (missing > 0 && !any_missing) any_missing = true;
-    }
+  if (marks) DT_TRY(dt_check_finite(context, marks, "the mask"));
+  DT_TRY(dt_as_type(context, signals, dt_real_type(signals->type), &real));
+  DT_TRY(dt_matrix_new(context, real.type, length, real.cols, &copy));
+  DT_ALLOC(context, present, dt_count(&real));
+  DT_PARALLEL_FOR_STATIC(context, dt_count(&real) / 65536)
+  for (int64_t j = 0; j < real.cols; j++) {
+    const dt_matrix signal = dt_columns(&real, j, 1),
+                    own = marks ? dt_columns(marks, marks->cols == 1 ? 0 : j, 1) : signal;
+    if (!dt_cancelled(context))
+      take_run(&own, !marks, &signal, dt_column(&copy, j), present + j * length);
   }
-  if (unclear) return dt_check_finite(context, marks, "the mask");
-  *mask = any_missing || context->cluster ? present : NULL; /* all ranks must take one path */
+  DT_TRY(dt_poll(context));
+  /* All ranks must take one path. */
+  *mask = context->cluster || memchr(present, 0, dt_count(&real)) ? present : NULL;
   if (*mask) *signals = copy;
-  return dt_poll(context);
+  return DT_OK;
 }

@@ -21,35 +21,72 @@ typedef struct search {
 
 INLINE int64_t vectors_of(int64_t count) { return (count + WIDE - 1) / WIDE; }
 
+/* Calls `body` on vectors from `first`, in runs of a constant `width`, which stay in registers. */
+#define IN_RUNS(vectors, body, ...)                                                                \
+  for (int64_t first = 0; first < (vectors); first += RUN) {                                       \
+    const int64_t left = (vectors)-first;                                                          \
+    if (left == 1) body(first, 1, __VA_ARGS__);                                                    \
+    if (left == 2) body(first, 2, __VA_ARGS__);                                                    \
+    if (left == 3) body(first, 3, __VA_ARGS__);                                                    \
+    if (left >= RUN) body(first, RUN, __VA_ARGS__);                                                \
+  }
+
+enum { RUN = 4 };
+
+INLINE void apply_run(int64_t first, int width, const search *state, const double *given) {
+  wide sums[RUN] = {0}, others[RUN] = {0};
+  for (int64_t a = 0; a < state->count; a++) {
+    const wide *row = (const wide *)(state->inverse + a * state->stride) + first;
+    UNROLL
+    for (int v = 0; v < width; v++) {
+      const wide sum = sums[v] + given[a] * row[v];
+      sums[v] = others[v];
+      others[v] = sum;
+    }
+  }
+  UNROLL
+  for (int v = 0; v < width; v++) ((wide *)state->step)[first + v] = sums[v] + others[v];
+}
+
 /* step = inverse * given. */
 INLINE void apply_inverse(const search *state, const double *given) {
-  for (int64_t v = 0; v < vectors_of(state->count + 1); v++) {
-    wide sums[2] = {0};
-    for (int64_t a = 0; a < state->count; a++) {
-      const wide sum = sums[0] + given[a] * ((const wide *)(state->inverse + a * state->stride))[v];
-      sums[0] = sums[1];
-      sums[1] = sum;
-    }
-    ((wide *)state->step)[v] = sums[0] + sums[1];
+  const int64_t vectors = vectors_of(state->count + 1);
+  IN_RUNS(vectors, apply_run, state, given)
+}
+
+INLINE void change_run(int64_t first, int width, const search *state, double factor) {
+  const search own = *state;
+  wide scaled[RUN];
+  UNROLL
+  for (int v = 0; v < width; v++) scaled[v] = factor * ((const wide *)own.step)[first + v];
+  for (int64_t a = 0; a < own.count; a++) {
+    wide *row = (wide *)(own.inverse + a * own.stride) + first;
+    const double entry = own.step[a];
+    UNROLL
+    for (int v = 0; v < width; v++) row[v] += entry * scaled[v];
   }
 }
 
 /* inverse += factor * step * step'. */
 INLINE void change_inverse(const search *state, double factor) {
-  for (int64_t a = 0; a < state->count; a++) {
-    wide *row = (wide *)(state->inverse + a * state->stride);
-    const double scale = factor * state->step[a];
-    for (int64_t v = 0; v < vectors_of(state->count); v++)
-      row[v] += scale * ((wide *)state->step)[v];
-  }
+  const int64_t vectors = vectors_of(state->count);
+  IN_RUNS(vectors, change_run, state, factor)
 }
 
 /* Leaves in `step` the atom's best fit by those in use, and returns what remains of it, squared. */
 INLINE double project(const search *state, int32_t atom) {
-  const real *column = gram_column(state->problem->atoms, atom);
-  for (int64_t a = 0; a < state->count; a++) state->overlaps[a] = column[state->indices[a]];
+  const dt_unit_atoms *atoms = state->problem->atoms;
+  double pivot = ((const real *)state->problem->ridges)[atom];
+  if (atoms->cut) {
+    KERNEL(probe_atom)(atoms, atom);
+    KERNEL(probe_some)(atoms, state->indices, state->count, state->overlaps);
+    pivot += 1;
+  } else {
+    const real *column = gram_column(atoms, atom);
+    for (int64_t a = 0; a < state->count; a++) state->overlaps[a] = column[state->indices[a]];
+    pivot += column[atom];
+  }
   apply_inverse(state, state->overlaps);
-  double pivot = (double)column[atom] + ((const real *)state->problem->ridges)[atom];
   for (int64_t a = 0; a < state->count; a++) pivot -= state->overlaps[a] * state->step[a];
   return pivot;
 }
@@ -94,7 +131,7 @@ INLINE int64_t advance(const search *state, double direction, double *length) {
   for (int64_t a = 0; a < state->count; a++) {
     const double fall = -direction * state->step[a] * state->signs[a];
     const double height = state->values[a] * state->signs[a];
-    if (fall > 0 && *length * fall >= height) {
+    if (__builtin_expect(*length * fall >= height, 0) && fall > 0) {
       *length = height / fall;
       blocker = a;
     }
@@ -103,6 +140,12 @@ INLINE int64_t advance(const search *state, double direction, double *length) {
   for (int64_t a = 0; a < state->count; a++)
     state->values[a] += *length * direction * state->step[a];
   return blocker;
+}
+
+/* Rounds `values`, which go with the atoms in use, into the code. */
+INLINE void publish(const search *state, const double *values, dt_code *code) {
+  code->count = state->count;
+  for (int64_t a = 0; a < state->count; a++) ((real *)code->values)[a] = (real)values[a];
 }
 
 /* It leaves the first four padded columns of the work to the caller. */

@@ -9,6 +9,15 @@ dt_error_kernel KERNEL(error);
 /* Gives the atom a slot, and fills it. */
 void KERNEL(make_gram_column)(const dt_unit_atoms *atoms, int32_t atom);
 
+/* Set the probe of cut atoms to one of them, or to the residual of a code. */
+void KERNEL(probe_atom)(const dt_unit_atoms *atoms, int32_t atom);
+void KERNEL(probe_residual)(const dt_unit_atoms *atoms, const dt_code *code);
+
+/* The probe's products with the listed atoms, or with all. */
+void KERNEL(probe_some)(const dt_unit_atoms *atoms, const int32_t *indices, int64_t count,
+                        double *products);
+void KERNEL(probe_all)(const dt_unit_atoms *atoms, real *products);
+
 INLINE const real *gram_column(const dt_unit_atoms *atoms, int32_t atom) {
   if (!atoms->cut) return (const real *)atoms->gram + atom * atoms->padded;
   if (atoms->cut->slots[atom] < 0) KERNEL(make_gram_column)(atoms, atom);

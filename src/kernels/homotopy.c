@@ -7,49 +7,57 @@
 /* Below this share of the first lambda, kinks are rounding noise. */
 static const double LEAST_LAMBDA = 64 * EPSILON;
 
+enum { MOST_REFINEMENTS = 4 };
+
 typedef struct walk {
   search state;
   const real *start, *thresholds;
   real *correlations, *slopes; /* the latter is the correlations' gain as lambda falls by 1 */
   real *barred;                /* 1 for an atom in use or in the span of those, and else 0 */
+  real *zeros;
   dt_code *code;
   double lambda;
 } walk;
 
-INLINE void publish(const walk *at, const double *values) {
-  at->code->count = at->state.count;
-  for (int64_t a = 0; a < at->state.count; a++) ((real *)at->code->values)[a] = (real)values[a];
+/* Changes `values` until start - G values is lambda z t on the atoms in use, and leaves that
+ * product in `result`. The inverse gathers rounding along the path, so one step may not be enough.
+ */
+INLINE void solve(const walk *at, const real *start, double lambda, double *values, real *result) {
+  const search *state = &at->state;
+  for (int round = 0;; round++) {
+    publish(state, values, at->code);
+    subtract_code(state->problem->atoms, start, state->indices, at->code->values, state->count,
+                  result);
+    double worst = 0, size = 0;
+    for (int64_t a = 0; a < state->count; a++) {
+      const int32_t atom = state->indices[a];
+      state->lacks[a] = result[atom] - lambda * state->signs[a] * at->thresholds[atom];
+      worst = fabs(state->lacks[a]) > worst ? fabs(state->lacks[a]) : worst;
+      size += fabs(values[a]);
+    }
+    if (worst <= 2 * EPSILON * size || round == MOST_REFINEMENTS) return;
+    apply_inverse(state, state->lacks);
+    for (int64_t a = 0; a < state->count; a++) values[a] += state->step[a];
+  }
 }
 
-/* Makes the correlations afresh, and mends the rounding that the code has gathered. */
 INLINE void refresh(const walk *at) {
-  const search *state = &at->state;
-  publish(at, state->values);
-  subtract_code(state->problem->atoms, at->start, state->indices, at->code->values, state->count,
-                at->correlations);
-  for (int64_t a = 0; a < state->count; a++) {
-    const int32_t atom = state->indices[a];
-    state->lacks[a] = at->correlations[atom] - at->lambda * state->signs[a] * at->thresholds[atom];
-  }
-  apply_inverse(state, state->lacks);
-  for (int64_t a = 0; a < state->count; a++) {
-    const double value = state->values[a] + state->step[a];
-    if (state->values[a] != 0 && value * state->signs[a] > 0) state->values[a] = value;
-  }
+  solve(at, at->start, at->lambda, at->state.values, at->correlations);
 }
 
 /* Leaves w in `step`, and returns q. */
 INLINE double aim(const walk *at) {
   const search *state = &at->state;
-  const dt_unit_atoms *atoms = state->problem->atoms;
+  double *w = state->overlaps, rate = 0;
   for (int64_t a = 0; a < state->count; a++)
     state->lacks[a] = state->signs[a] * at->thresholds[state->indices[a]];
   apply_inverse(state, state->lacks);
-  double rate = 0;
-  for (int64_t a = 0; a < state->count; a++) rate += state->lacks[a] * state->step[a];
-  publish(at, state->step);
-  memset(at->slopes, 0, atoms->padded * sizeof(real));
-  subtract_code(atoms, at->slopes, state->indices, at->code->values, state->count, at->slopes);
+  memcpy(w, state->step, state->count * sizeof *w);
+  solve(at, at->zeros, -1, w, at->slopes);
+  for (int64_t a = 0; a < state->count; a++) {
+    rate += w[a] * state->signs[a] * at->thresholds[state->indices[a]];
+    state->step[a] = w[a];
+  }
   return rate;
 }
 
@@ -80,7 +88,7 @@ INLINE double fall_to_end(const walk *at, const dt_homotopy *path, double rate, 
   if (penalty + fall * rate >= path->max_penalty)
     fall = rate > 0 ? (path->max_penalty - penalty) / rate : 0;
   if (path->max_squared_error >= 0) {
-    publish(at, state->values);
+    publish(state, state->values, at->code);
     const double excess = KERNEL(error)(state->problem->atoms, at->code, path->signal, residual) -
                           path->max_squared_error;
     const double square = at->lambda * at->lambda - excess / rate;
@@ -95,7 +103,7 @@ INLINE void bar_active(const walk *at) {
 }
 
 INLINE bool tell(const walk *at, const dt_homotopy *path) {
-  publish(at, at->state.values);
+  publish(&at->state, at->state.values, at->code);
   return !path->at_kink || path->at_kink(path->listener, at->lambda, at->code);
 }
 
@@ -104,9 +112,15 @@ double KERNEL(homotopy)(const dt_shrinkage *problem, const dt_homotopy *path,
   const dt_unit_atoms *atoms = problem->atoms;
   real *work = problem->work;
   code->count = 0;
-  walk at = {
-      begin(problem, code),     correlations, problem->thresholds, work, work + atoms->padded,
-      work + 2 * atoms->padded, code,         path->least_lambda};
+  walk at = {begin(problem, code),
+             correlations,
+             problem->thresholds,
+             work,
+             work + atoms->padded,
+             work + 2 * atoms->padded,
+             memset(work + 3 * atoms->padded, 0, atoms->padded * sizeof(real)),
+             code,
+             path->least_lambda};
   search *state = &at.state;
   real *residual =
       (real *)((char *)work + dt_shrinkage_bytes(atoms, problem->max_active)) - atoms->length;
@@ -140,9 +154,10 @@ double KERNEL(homotopy)(const dt_shrinkage *problem, const dt_homotopy *path,
       if (pivot <= LEAST_PIVOT) continue;
       admit(state, entering, pivot, sign, 0);
     }
+    if (leaving < 0 && entering < 0) refresh(&at);
     if (!tell(&at, path)) break;
     if (leaving < 0 && entering < 0) return at.lambda;
   }
-  publish(&at, state->values);
+  publish(state, state->values, code);
   return -1;
 }

@@ -13,14 +13,18 @@ enum { DT_PANEL_BYTES = 64, DT_PANEL_GROUP = 4 };
 /* The atoms as a signal with gaps sees them: cut to the entries that it has, and scaled to norm 1
  * again. A column of their Gram matrix is made when it is first asked for. */
 typedef struct dt_cut {
-  const void *rows; /* padded x length: the whole atoms, transposed */
-  int64_t length;   /* the entries that are present */
-  int32_t *entries;
-  void *scales;   /* padded; 0 for an atom that lies in the gaps */
-  void *gram;     /* padded x made */
-  int32_t *slots; /* each atom's column of that, or -1 */
-  int32_t made;
-  void *spare; /* as long as the longer side of the atoms */
+  const void *rows;        /* padded x length: the whole atoms, transposed */
+  int64_t length, missing; /* how many entries are present, and how many not */
+  int32_t *entries;        /* the former, and then the latter */
+  bool by_gaps;            /* products run over the latter */
+  void *scales;            /* padded; 0 for an atom that lies in the gaps */
+  void *gram;              /* padded x made */
+  int32_t *slots;          /* each atom's column of that, or -1 */
+  int32_t made, passes;
+  const void *signal;
+  void *kept, *probe; /* as long as that: 1 where it is present and else 0, and a vector that is 0
+                         in the gaps */
+  void *spare;        /* as long as the longer side of the atoms */
 } dt_cut;
 
 /* Atoms of norm 1 or 0, in the layouts that the kernels read. */
@@ -141,6 +145,10 @@ typedef struct dt_structured {
   int64_t max_rounds;
   void *work; /* aligned, with dt_structured_bytes */
 } dt_structured;
+
+/* A code may be off by the root of its gap. A tight tolerance asks for all its digits, which one
+ * more round of Newton's method gives. */
+static inline int dt_polishings(double tolerance) { return tolerance < 1e-9; }
 
 static inline int64_t dt_structured_bytes(const dt_unit_atoms *atoms, dt_type type) {
   const int64_t entry = (int64_t)dt_type_size(type);

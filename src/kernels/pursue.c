@@ -154,6 +154,7 @@ INLINE int64_t pursue(const dt_pursuit *pursuit, const real *signal, real *corre
       *error = solve(&state, atoms, signal, (real)norm, indices, values);
       if (*error <= pursuit->max_squared_error) return state.chosen;
     }
+    if (atoms->cut) atoms->cut->made = 0; /* a column serves once, so one slot stays in the cache */
     best = advance(&state, gram_column(atoms, atom), recursive);
   }
   *error = solve(&state, atoms, signal, (real)norm, indices, values);

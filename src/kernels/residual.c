@@ -56,10 +56,13 @@ void KERNEL(project)(const void *columns, int64_t length, const int32_t *indices
     }
     UNROLL
     for (int g = 0; g < GROUP; g++) {
-      real sum = sum_lanes(sums[g]);
-      for (int64_t rest = i; rest < length; rest++) sum += entries[rest] * own[g][rest];
-      ((real *)products)[dt_min(k + g, count - 1)] = sum;
+      if (i < length)
+        sums[g] += load_some(entries + i, length - i) * load_some(own[g] + i, length - i);
     }
+    real totals[GROUP];
+    sum_lanes_of_four(sums, totals);
+    UNROLL
+    for (int g = 0; g < GROUP; g++) ((real *)products)[dt_min(k + g, count - 1)] = totals[g];
   }
 }
 

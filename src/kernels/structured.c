@@ -188,12 +188,14 @@ double KERNEL(structured)(const dt_structured *problem, const void *correlations
   solver own = lay_out(problem, correlations);
   const double unit = problem->energy / 2;
   double least_gap = INFINITY;
+  int polishings = dt_polishings(problem->tolerance);
   int64_t wanted = LEAST_NEWCOMERS, steps = PROXIMAL_STEPS, idle = 0, in_use = -1;
   for (int64_t round = 0;; round++) {
     const double gap = survey(&own, code, penalty);
     idle = gap < least_gap || code->count > in_use ? 0 : idle + 1;
-    if (!(gap > problem->tolerance * unit) || round == problem->max_rounds || idle == PATIENCE ||
-        dt_cancelled(problem->context)) {
+    const bool met = !(gap > problem->tolerance * unit);
+    if ((met && (code->count == 0 || polishings-- == 0)) || round == problem->max_rounds ||
+        idle == PATIENCE || dt_cancelled(problem->context)) {
       return gap > 0 ? gap / unit : 0;
     }
     /* Some groups of a tree can only come in together, and some problems defeat Newton's method. */

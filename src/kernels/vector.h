@@ -163,5 +163,6 @@ INLINE int32_t first_equal(const real *values, int64_t padded, real wanted) {
 }
 
 dt_residual_kernel KERNEL(residual);
+dt_project_kernel KERNEL(project);
 
 #endif

@@ -37,16 +37,13 @@ describe("limits on the atoms", function()
 
   it("hold from the start, and for atoms that replace dead ones", function()
     for iterations = 0, 2 do
-      local D = dictum.learn(
-        X - 0.1,
-        {
-          atoms = 300,
-          sparsity = 1,
-          nonnegative_atoms = true,
-          atom_sparsity = 3,
-          iterations = iterations,
-        }
-      )
+      local D = dictum.learn(X - 0.1, {
+        atoms = 300,
+        sparsity = 1,
+        nonnegative_atoms = true,
+        atom_sparsity = 3,
+        iterations = iterations,
+      })
       assert.is_true(D:min() >= 0 and D:atoms():nnz(1):max() <= 3)
     end
   end)

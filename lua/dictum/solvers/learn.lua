@@ -69,16 +69,11 @@ local passes = {}
 function passes.ksvd(job)
   local X = job.source:load()
   local S, R = job.coder(job.D, X)
-  local D, _, report = native.ksvd_step(
-    job.D,
-    X,
-    S,
-    {
-      exact = job.settings.method == "exact_ksvd",
-      sharded = job.source.sharded,
-      mask = job.settings.mask,
-    }
-  )
+  local D, _, report = native.ksvd_step(job.D, X, S, {
+    exact = job.settings.method == "exact_ksvd",
+    sharded = job.source.sharded,
+    mask = job.settings.mask,
+  })
   job.D = D
   return R:sum(), report
 end

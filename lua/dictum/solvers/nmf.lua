@@ -42,7 +42,7 @@ nmf.options = {
   callback = { type = "function", help = "gets W and `info` after each pass; false stops it" },
 }
 
-local MOST_PASSES, PATIENCE, MOST_ATOMS, SWEEPS = 500, 10, 4096, 3
+local MOST_PASSES, PATIENCE, MOST_ATOMS, SWEEPS = 500, 10, 4096, 6
 
 ---The greater of the two non-negative parts of each singular pair (Boutsidis and Gallopoulos, 2008). The
 ---pairs come from a random sketch, and need not be exact.
