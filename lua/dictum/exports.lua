@@ -39,6 +39,7 @@ return {
   { topic = "Convolution", module = "solvers.low_pass", "low_pass" },
   { topic = "Convolution", module = "solvers.unrolled", "unroll", "unrolled" },
   { topic = "Denoising", module = "solvers.denoise", "denoise" },
+  { topic = "Denoising", module = "solvers.inpaint", "inpaint" },
   { topic = "Learning", module = "solvers.dct", "dct" },
   { topic = "Gradients", module = "autodiff.grad", "grad", "detach", "operation" },
   { topic = "Gradients", module = "autodiff.checkpoint", "checkpoint" },

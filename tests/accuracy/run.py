@@ -5,6 +5,7 @@ import os
 import counting
 import denoising
 import fine
+import inpainting
 import forest
 from targets import DATA, ROOT, dictum, main, report, train_and_score
 
@@ -230,5 +231,6 @@ main(
         *fine.PARTS,
         *counting.PARTS,
         *denoising.PARTS,
+        *inpainting.PARTS,
     ]
 )

@@ -17,6 +17,7 @@ local commands = {
     "eval",
     "compare",
     "denoise",
+    "inpaint",
     "learn",
     "code",
     "info",

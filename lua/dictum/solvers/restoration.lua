@@ -2,6 +2,7 @@
 local native = require "dictum.native"
 local progress = require "dictum.base.progress"
 local text = require "dictum.base.text"
+local tiles = require "dictum.solvers.tiles"
 local whitening = require "dictum.solvers.whitening"
 
 ---It sees pictures of one or three channels whose noise is white, with variance 1.
@@ -29,61 +30,6 @@ restoration.options = {
   },
 }
 
-local TILE, WHOLE, LEAST_SIDE = 448, 512 * 512, 16
-local CROP = 128
-
----@param first integer
----@param last integer
----@return string
-local function span(first, last)
-  return first .. ":" .. last
-end
-
----The whole of a small picture, or crops that are spread over a large one and have as many pixels.
----@param image Image
----@param channels integer[]
----@return Image[]
-local function crops_of(image, channels)
-  local rows, cols = image:shape()
-  if rows * cols <= WHOLE then return { native.image(image:slice(":", ":", channels)) } end
-  local height, width, crops = math.min(rows, CROP), math.min(cols, CROP), {}
-  local count = WHOLE // (height * width)
-  for index = 1, count do
-    -- The golden ratio keeps them from lining up.
-    local top = math.floor((index - 0.5) / count * (rows - height))
-    local left = math.floor(index * 0.618034 % 1 * (cols - width))
-    crops[index] =
-      native.image(image:slice(span(top + 1, top + height), span(left + 1, left + width), channels))
-  end
-  return crops
-end
-
----@param image Image
----@return Image
-local function large_enough(image)
-  local rows, cols = image:shape()
-  local after = { math.max(0, LEAST_SIDE - rows), math.max(0, LEAST_SIDE - cols) }
-  return native.pad(image, { after = after, boundary = "reflect" })
-end
-
----Even parts of a side, each with its margins. They start at multiples of 8, as strides need.
----@param side integer
----@param most integer
----@param margin integer
----@return {outer: string, own: string, inner: string}[]
-local function cuts(side, most, margin)
-  local length, parts = math.ceil(side / math.ceil(side / most) / 8) * 8, {}
-  for start = 0, side - 1, length do
-    local from, last = math.max(0, (start - margin) // 8 * 8), math.min(side, start + length)
-    parts[#parts + 1] = {
-      outer = span(from + 1, math.min(side, last + margin)),
-      own = span(start + 1, last),
-      inner = span(start - from + 1, last - from),
-    }
-  end
-  return parts
-end
-
 ---Denoises some channels into `result`. Returns their noise level, or nil if one has none.
 ---@param image Image
 ---@param channels integer[]
@@ -92,24 +38,23 @@ end
 ---@param result Image
 ---@return number?
 local function restore(image, channels, remedy, settings, result)
-  local crops = crops_of(image, channels)
+  local crops = tiles.crops_of(image, channels)
   local white = whitening.fit(crops, settings)
   if not white then return nil end
   for index, crop in ipairs(remedy.learn and crops or {}) do
-    crops[index] = large_enough(white.forward(crop))
+    crops[index] = tiles.large_enough(white.forward(crop))
   end
-  local learnt, rows, cols = remedy.learn and remedy.learn(crops), image:shape()
-  local most = rows * cols <= WHOLE and math.max(rows, cols) or TILE
-  local down, across = cuts(rows, most, remedy.radius), cuts(cols, most, remedy.radius)
+  local learnt, down, across =
+    remedy.learn and remedy.learn(crops), tiles.plan(image, remedy.radius)
   local bar <close> = progress.start("denoising", #down * #across)
   for _, col in ipairs(across) do
     for _, row in ipairs(down) do
       local tile = native.image(image:slice(row.outer, col.outer, channels))
       local clean =
-        native.image(remedy.denoise(learnt, large_enough(white.forward(tile)), white.sigma))
+        native.image(remedy.denoise(learnt, tiles.large_enough(white.forward(tile)), white.sigma))
       result:set(row.own, col.own, channels, white.back(clean:slice(row.inner, col.inner)))
       -- The collector would wait for garbage in proportion to the whole picture.
-      if #image > 16 * WHOLE then collectgarbage() end
+      if #image > 16 * tiles.WHOLE then collectgarbage() end
       bar:advance()
     end
   end
@@ -120,7 +65,7 @@ end
 ---@return boolean
 local function is_grey_in_colour(image)
   local rows, cols = image:shape()
-  for _, part in ipairs(cuts(cols, math.max(1, WHOLE // rows), 0)) do
+  for _, part in ipairs(tiles.cuts(cols, math.max(1, tiles.WHOLE // rows), 0)) do
     local strip = image:slice(":", part.own)
     if (strip - strip:channel(1)):any() then return false end
   end
