@@ -3,9 +3,12 @@ import coding
 import convolution
 import learning
 import scale
+import structure
 import vision
 from race import describe_machine
 from targets import main
 
 describe_machine()
-main(coding.PARTS + learning.PARTS + vision.PARTS + convolution.PARTS + scale.PARTS)
+main(
+    coding.PARTS + structure.PARTS + learning.PARTS + vision.PARTS + convolution.PARTS + scale.PARTS
+)

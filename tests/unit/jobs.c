@@ -14,6 +14,7 @@
 #include "field/propagate.h"
 #include "learning/kmeans.h"
 #include "learning/ksvd.h"
+#include "learning/masked.h"
 #include "learning/mod.h"
 #include "learning/online.h"
 #include "objects/measure.h"
@@ -217,10 +218,73 @@ static dt_status objects(dt_context *context, const dt_fit *fit) {
   return dt_measure(context, &lattice, labels.data, &measures);
 }
 
-const test_job test_jobs[] = {
-    {"arrays", arrays},   {"objects", objects}, {"convolution", convolution},
-    {"pursuit", pursuit}, {"groups", groups},   {"fields", fields},
-    {"omp", omp},         {"lasso", lasso},     {"coder adjoint", coder_adjoint},
-    {"mod", mod},         {"ksvd", ksvd},       {"kmeans", kmeans},
-    {"svd", svd},         {"product", product}, {"sift", sift},
-    {"online", online},   {"motion", motion},   {0}};
+static dt_status masks(dt_context *context, const dt_fit *fit) {
+  dt_fit masked = *fit, result;
+  dt_matrix marks, atoms, costs;
+  dt_dictionary dictionary;
+  dt_lasso_report report;
+  DT_TRY(dt_matrix_new(context, DT_F32, LENGTH, 1, &marks));
+  DT_TRY(dt_fill(context, &marks, 0, 1));
+  DT_TRY(dt_take_mask(context, &marks, &masked.signals, &masked.mask));
+  DT_TRY(dt_dictionary_new(context, &fit->atoms, DT_F32, &dictionary));
+  DT_TRY(dt_matrix_new(context, DT_F32, 1, SIGNALS, &costs));
+  const dt_lasso_options options = {
+      .form = DT_BY_L1, .bound = 1, .mask = masked.mask, .max_sweeps = 1000};
+  DT_TRY(dt_lasso(context, &dictionary, &masked.signals, &options, &masked.codes, &costs, &report));
+  DT_TRY(dt_pull_lasso(context, &masked, &(dt_coder_seeds){NULL, &costs, 1, 0}, &options,
+                       &(dt_coder_gradients){0}));
+  DT_TRY(dt_fill_from_codes(context, &masked));
+  DT_TRY(
+      dt_mod_update(context, &masked, &(dt_mod_options){.step = 1}, &atoms, &(dt_mod_report){0}));
+  return dt_ksvd_step(context, &masked, &(dt_ksvd_options){0}, &result, &(dt_ksvd_report){0});
+}
+
+static dt_status structure(dt_context *context, const dt_fit *fit) {
+  dt_fit coded = *fit;
+  dt_matrix parents, costs, lambdas;
+  dt_dictionary dictionary;
+  dt_grouping grouping;
+  dt_gap_report report;
+  DT_TRY(dt_matrix_new(context, DT_I32, 1, ATOMS, &parents));
+  DT_TRY(dt_fill(context, &parents, 0, 1));
+  DT_TRY(dt_matrix_new(context, DT_F64, 1, SIGNALS, &costs));
+  DT_TRY(dt_dictionary_new(context, &fit->atoms, DT_F64, &dictionary));
+  const dt_structure chain = {.parents = &parents, .lambda = 0.2};
+  const dt_coder_seeds seeds = {NULL, &costs, 1, 0};
+  const dt_coder_gradients into = {.lambda = &costs};
+  DT_TRY(dt_grouping_new(context, &chain, ATOMS, &grouping));
+  const dt_structured_options options = {&grouping.forest, .stopping = {1e-3, 10}};
+  DT_TRY(dt_structured_lasso(context, &dictionary, &fit->signals, &options, &coded.codes, &costs,
+                             &report));
+  DT_TRY(dt_pull_structured(context, fit, &seeds, &chain, &into));
+  dt_joint_options joint = {.lambda = 5, .stopping = options.stopping};
+  DT_TRY(dt_sets_new(context, NULL, SIGNALS, &joint.sets));
+  DT_TRY(
+      dt_code_jointly(context, &dictionary, &fit->signals, &joint, &coded.codes, &costs, &report));
+  DT_TRY(dt_sparse_as_type(context, &coded.codes, DT_F32, &coded.codes));
+  DT_TRY(dt_pull_joint_lasso(context, &coded, &seeds, &joint, &into));
+  const dt_matrix one = dt_columns(&fit->signals, 0, 1);
+  return dt_lasso_path(context, &dictionary, &one, &(dt_lasso_options){.max_sweeps = 1},
+                       &coded.codes, &lambdas);
+}
+
+const test_job test_jobs[] = {{"masks", masks},
+                              {"structure", structure},
+                              {"arrays", arrays},
+                              {"objects", objects},
+                              {"convolution", convolution},
+                              {"pursuit", pursuit},
+                              {"groups", groups},
+                              {"fields", fields},
+                              {"omp", omp},
+                              {"lasso", lasso},
+                              {"coder adjoint", coder_adjoint},
+                              {"mod", mod},
+                              {"ksvd", ksvd},
+                              {"kmeans", kmeans},
+                              {"svd", svd},
+                              {"product", product},
+                              {"sift", sift},
+                              {"online", online},
+                              {"motion", motion},
+                              {0}};

@@ -1,6 +1,7 @@
 -- The files of `learn` and `code`.
 local files = require "dictum.io.files"
 local guard = require "dictum.shell.guard"
+local missing = require "dictum.solvers.missing"
 local native = require "dictum.native"
 local paths = require "dictum.base.paths"
 local text = require "dictum.base.text"
@@ -10,8 +11,9 @@ local arrays = {}
 ---The one matrix in a file. Arrays of higher rank beside it are passed over.
 ---@param path string
 ---@param transposed? boolean
+---@param mask? any a path, or true: the gaps become NaN
 ---@return Matrix
-function arrays.read(path, transposed)
+function arrays.read(path, transposed, mask)
   local value = files.load(path)
   if type(value) == "table" then
     local names = text.sorted_keys(value)
@@ -31,7 +33,13 @@ function arrays.read(path, transposed)
     value = value[names[1]]
   end
   if native.type(value) == "Image" then value = value:grey() end
-  local matrix = text.within(path, native.real_matrix, value, "the array")
+  local matrix = text.within(
+    path,
+    missing.mark,
+    value,
+    type(mask) == "string" and arrays.read(mask) or mask,
+    "the array"
+  )
   return transposed and matrix:t() or matrix
 end
 

@@ -15,6 +15,10 @@ command.options = options.merge(coder_options.all, {
   sparsity = { type = "count", help = "the most atoms in a code; by default a tenth of the length" },
   max_squared_error = { type = "nonnegative", help = "stop coding a signal at this error" },
   selection = { type = "textbook|order_recursive", help = "how OMP picks an atom" },
+  mask = {
+    type = "mask",
+    help = "a file of the signals' shape, with 0 where they are missing; or true, for their NaNs",
+  },
 })
 
 ---@param parser any
@@ -38,7 +42,7 @@ function command.run(arguments)
   flags.check_output(output, { arguments.dictionary, arguments.signals })
   local D, X =
     arrays.read(arguments.dictionary, arguments.rows),
-    arrays.read(arguments.signals, arguments.rows)
+    arrays.read(arguments.signals, arguments.rows, settings.mask)
   local length = X:shape(1)
   if arguments.rows and D:shape(1) ~= length and D:shape(2) == length then D = D:t() end
   if D:shape(1) ~= length then
@@ -48,7 +52,7 @@ function command.run(arguments)
     local message = "the atoms of %s have length %d, but the signals of %s have length %d%s"
     text.fail(message, arguments.dictionary, D:shape(1), arguments.signals, length, advice or "")
   end
-  local S, R, info = coder(D, X)
+  local S, R, info = coder(D, X, settings.mask and { mask = true } or nil)
   local codes = arguments.rows and S:t() or S
   files.save(
     output,

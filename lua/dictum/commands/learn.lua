@@ -26,21 +26,17 @@ function command.run(arguments)
   flags.check_output(output, { arguments.signals })
   settings.rows, settings.sharded = arguments.rows or settings.rows, cluster.size() > 1
   local X = arguments.signals
-  if paths.extension(X) ~= "npy" then
-    local all = arrays.read(X, settings.rows)
+  if paths.extension(X) ~= "npy" or settings.mask then
+    local all = arrays.read(X, settings.rows, settings.mask)
     X = all:columns(("%d:%d"):format(cluster.share(all:shape(2), settings.sharded)))
   end
-  local source = stream.open(
-    X,
-    options.check(
-      stream.options,
-      options.merge(
-        options.pick(stream.options, settings),
-        type(X) ~= "string" and { rows = false } or nil
-      )
-    )
-  )
-  settings.init = settings.init and arrays.read(settings.init, settings.rows)
+  local reading = options.check(stream.options, options.pick(stream.options, settings))
+  reading.rows, reading.mask = type(X) == "string" and reading.rows, settings.mask
+  local source = stream.open(X, reading)
+  if settings.init and settings.init ~= "dct" then
+    settings.init = arrays.read(tostring(settings.init), settings.rows)
+  end
+  settings.mask = settings.mask and true
   local advice = source.length > source.total
       and not settings.rows
       and "; if signals are rows, say --rows"

@@ -1,5 +1,6 @@
 local classes = require "dictum.commands.predict_classes"
 local flags = require "dictum.commands.flags"
+local guard = require "dictum.shell.guard"
 local masks = require "dictum.commands.predict_masks"
 local model = require "dictum.model"
 local object_flags = require "dictum.commands.object_flags"
@@ -31,6 +32,9 @@ function command.declare(parser)
     parser,
     "Also write OUT/STEM_objects.tif, and measure each object in OUT/objects.csv."
   )
+  parser
+    :option("--mask", "When classifying, a picture that is white where the images are hidden.")
+    :argname "MASK"
   parser:flag("--tiff", "Write the masks as TIFF, with the GeoTIFF tags of their images.")
   parser:flag("--skip-existing", "Leave out the images whose results are there already.")
   parser:flag("--force", "Replace files that predict did not write, or that were edited since.")
@@ -50,6 +54,7 @@ function command.run(arguments)
     model.use(trained, classes.run, trained, arguments)
     return
   end
+  if arguments.mask then guard.wrong_usage "--mask is for models that classify" end
   arguments.counted = counted
   model.use(trained, masks.run, engine, arguments)
 end

@@ -4,11 +4,11 @@ local csv = require "dictum.io.csv"
 local dataset = require "dictum.dataset"
 local flags = require "dictum.commands.flags"
 local guard = require "dictum.shell.guard"
+local holes = require "dictum.commands.holes"
 local inference = require "dictum.model.inference"
 local inputs = require "dictum.commands.inputs"
 local model = require "dictum.model"
 local outputs = require "dictum.commands.outputs"
-local native = require "dictum.native"
 local paths = require "dictum.base.paths"
 local progress = require "dictum.base.progress"
 local text = require "dictum.base.text"
@@ -21,8 +21,9 @@ local IMAGES_AT_ONCE = 64
 ---@param trained Model
 ---@param samples any
 ---@param name_of fun(index: integer): string|integer
-local function add_rows(rows, trained, samples, name_of)
-  local labels, scores = trained:predict(samples)
+---@param mask any
+local function add_rows(rows, trained, samples, name_of, mask)
+  local labels, scores = trained:predict(samples, { mask = mask })
   local best = (scores --[[@as Matrix]]):max(1)
   for index, label in ipairs(labels:tolist()) do
     rows[#rows + 1] = { name_of(index), trained.classes[label], best:get(index) }
@@ -34,20 +35,22 @@ end
 ---@param trained Model
 ---@param matrix Matrix
 ---@param name_of fun(index: integer): string|integer
-local function add_table(rows, trained, matrix, name_of)
-  matrix = native.real_matrix(matrix, "the samples") -- an error then gives the true column
+---@param mask any
+local function add_table(rows, trained, matrix, name_of, mask)
+  if mask then text.fail "--mask is for pictures; a table has gaps of its own" end
   for columns in inference.blocks(model.engine(trained), matrix) do
     add_rows(rows, trained, matrix:columns(columns), function(index)
       return name_of(columns:get(index))
-    end)
+    end, true)
   end
 end
 
 ---@param rows table[]
 ---@param trained Model
 ---@param found Input[]
+---@param mask any
 ---@return integer failed
-local function add_images(rows, trained, found)
+local function add_images(rows, trained, found, mask)
   local failed, from, to = 0, cluster.share(#found, true)
   local own, reader, bar <close> = {}, inputs.reader(found), progress.start("predicting", #found)
   for first = from, to, IMAGES_AT_ONCE do
@@ -65,7 +68,7 @@ local function add_images(rows, trained, found)
     if images[1] then
       add_rows(own, trained, images, function(index)
         return names[index]
-      end)
+      end, mask)
     end
   end
   for _, part in
@@ -93,6 +96,7 @@ function classes.run(trained, arguments)
   end
   flags.check_output(output, { arguments.model, table.unpack(arguments.input) })
   outputs.protect({ cluster.rank() == 0 and output or nil }, arguments.force)
+  local mask = arguments.mask and holes.read_mask(arguments.mask)
   for _, path in ipairs(arguments.input) do
     local raw = dataset.read_samples(path, flags.data(arguments), model.coding(trained), false)
     if raw then
@@ -100,9 +104,9 @@ function classes.run(trained, arguments)
       text.within(path, add, rows, trained, raw.matrix or raw.pictures, function(index)
         local name = raw.names and raw.names[index] or index
         return arguments.input[2] and path .. ":" .. name or name
-      end)
+      end, mask)
     else
-      failed = failed + add_images(rows, trained, inputs.list({ path }, output))
+      failed = failed + add_images(rows, trained, inputs.list({ path }, output), mask)
     end
   end
   if cluster.rank() > 0 then return end

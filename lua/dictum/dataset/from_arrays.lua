@@ -1,5 +1,6 @@
 -- Samples from arrays, as numbers or as pictures: in memory, or in an .npz, .mat or .npy file.
 local files = require "dictum.io.files"
+local missing = require "dictum.solvers.missing"
 local native = require "dictum.native"
 local options = require "dictum.base.options"
 local paths = require "dictum.base.paths"
@@ -103,7 +104,8 @@ end
 ---@return RawSamples
 function from_arrays.in_memory(fields)
   if not fields.labels then text.fail "give `labels` with the `signals`" end
-  local matrix, labels = native.real_matrix(fields.signals, "the signals"), as_list(fields.labels)
+  local matrix, labels =
+    missing.mark(fields.signals, fields.mask, "the signals"), as_list(fields.labels)
   if fields.rows then matrix = matrix:t() end
   local rows, cols = matrix:shape()
   if cols ~= #labels then
@@ -213,7 +215,14 @@ local function read_numbers(file)
   local reading = { signals = pick(file, "signals", names_where(arrays, is_matrix)) }
   reading.labels = file.labelled and pick(file, "labels", names_where(arrays, is_vector)) or nil
   local labels = reading.labels and as_list(arrays[reading.labels])
-  local matrix = native.real_matrix(arrays[reading.signals], reading.signals)
+  local matrix = missing.mark(arrays[reading.signals], true, reading.signals)
+  if missing.any(matrix) then
+    progress.note(
+      "note: the NaNs of %s, %d in all, are taken as gaps",
+      reading.signals,
+      matrix:ne(matrix):nnz()
+    )
+  end
   matrix, reading.samples = orient(
     matrix,
     labels and #labels,
@@ -309,6 +318,9 @@ end
 ---@return table<string, any>
 function from_arrays.with_lists(fields)
   local key = is_array(fields.signals) and "signals" or "images"
+  if fields.mask and (key == "signals" or not fields.signals) then
+    text.fail "`mask` is for `signals` that are a Matrix; the labels of pictures are `masks`"
+  end
   if not is_array(fields[key]) then return fields end
   local truth = is_array(fields.masks) and fields.masks or fields.labels
   local raw = as_pictures(fields[key], truth, { said = axis_said(fields.rows), usual = "rows" })

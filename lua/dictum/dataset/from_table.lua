@@ -243,16 +243,31 @@ function from_table.read(path, given, rule, labelled)
   local plan = text.within(path, assign, layout, given, rule, labelled)
   if not plan.order then csv_layout.leave_out_others(path, layout, plan.roles) end
   local advice = not plan.order and "; --ignore COLUMN leaves a column out" or nil
-  local found = csv_layout.read(path, layout, plan.roles, advice)
+  local roles = {}
+  for column, role in ipairs(plan.roles) do
+    roles[column] = role == "n" and "m" or role
+  end
+  local found = csv_layout.read(path, layout, roles, advice)
   if labelled then
     check_labels(path, layout, plan.label --[[@as integer]], found)
   end
-  local finite, columns = found.numbers:isfinite(), headings_of(layout, plan.roles)
-  if not finite:all() then
-    local place, length = finite:argmin() - 1, finite:shape(1)
-    local column = columns and text.describe(columns[place % length + 1]) or place % length + 1
-    local line = found.lines:get(place // length + 1)
-    text.fail("%s: line %d has NaN or infinity for the feature %s", path, line, column)
+  local numbers, columns = found.numbers, headings_of(layout, plan.roles)
+  local function first_of(mask)
+    local place, length = mask:argmax() - 1, mask:shape(1)
+    return found.lines:get(place // length + 1),
+      columns and text.describe(columns[place % length + 1]) or place % length + 1
+  end
+  if not numbers:isfinite():all() then
+    local infinite, gaps = numbers:abs():eq(math.huge), numbers:ne(numbers)
+    if infinite:any() then
+      text.fail("%s: line %d has infinity for the feature %s", path, first_of(infinite))
+    end
+    progress.note(
+      "note: %s has %s, from line %d, for the feature %s",
+      path,
+      text.count(gaps:nnz(), "gap"),
+      first_of(gaps)
+    )
   end
   return {
     matrix = plan.order and found.numbers:rows(plan.order) or native.matrix(found.numbers),

@@ -75,6 +75,7 @@ local memory_fields = options.merge(mask_options, {
   frames = { type = "table" },
   masks = { type = "table" },
   signals = { type = "matrix" },
+  mask = { type = "mask" },
   labels = { type = "matrix" },
   rows = dataset.options.rows,
   stack = dataset.options.stack,
@@ -295,7 +296,7 @@ end
 
 ---Labelled data. To segment: a folder with `images/` and `masks/`, a labelling tool's export,
 ---clips, or `{images, masks, classes}`, with `frames` in place of `images` for a clip. To classify:
----a folder for each class, a .csv, .npz or .mat, or `{signals, labels, classes}`. For both, the
+---a folder for each class, a .csv, .npz or .mat, or `{signals, labels, classes, mask}`. For both, the
 ---pictures may be one Array of N x rows x columns (x channels), in a file or as `images`, with
 ---labels or an Array of masks.
 ---@param source string|table

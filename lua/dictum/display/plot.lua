@@ -23,7 +23,7 @@ plot.options = {
   field = { default = "objective", type = "string", help = "what to draw of a model's history" },
 }
 
-local MOST_SERIES, MOST_BINS = 64, 1000
+local MOST_SERIES, MOST_BINS = 1024, 1000
 local STYLES =
   { line = "lines linewidth 2", scatter = "points", histogram = "boxes fill transparent solid 0.5" }
 local FILE_TERMINALS =
@@ -77,9 +77,15 @@ local function series_of(x, y, settings)
       settings.xlabel or "iteration", settings.ylabel or y.errors and "error" or settings.field
     y = y.errors or curve_of(y, settings.field)
   end
-  y = as_rows(y)
+  x = x and as_rows(x)
+  -- The codes along a path have a row for each atom, and most of those stay 0.
+  if x and native.type(y) == "Sparse" and y:nnz() > 0 and not settings.legend then
+    y = y:rows(y:nnz(2):find())
+  end
+  y = x and #native.matrix(y) > 0 and native.matrix(y):shape(2) == x:shape(2) and native.matrix(y)
+    or as_rows(y)
   if settings.kind == "histogram" and not settings.legend then y = y:reshape(1, -1) end
-  x = x and as_rows(x) or native.range(1, y:shape(2))
+  x = x or native.range(1, y:shape(2))
   if x:shape(2) ~= y:shape(2) or x:shape(1) ~= 1 and x:shape(1) ~= y:shape(1) then
     text.fail("x is %dx%d but y is %dx%d", x:shape(1), x:shape(2), y:shape())
   end
@@ -168,8 +174,8 @@ local function draw(x, y, settings)
   end
 end
 
----Plots y, or y against x, with a series for each row (or each column, if there are fewer of
----those). It also takes a Model, or the `info` of `dictum.learn`, for the curve of its training. A
+---Plots y, or y against x, with a series for each row (or each column, if x fits only
+---those, or with no x if they are fewer). It also takes a Model, or the `info` of `dictum.learn`, for the curve of its training. A
 ---path in place of the options is the `file`.
 ---@param x any
 ---@param y? any

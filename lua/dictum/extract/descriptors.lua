@@ -1,6 +1,7 @@
 -- From whole samples to signals. The model keeps what was fitted, so it takes raw images.
 local bands = require "dictum.dataset.bands"
 local catalogue = require "dictum.base.catalogue"
+local missing = require "dictum.solvers.missing"
 local native = require "dictum.native"
 local options = require "dictum.base.options"
 local pca = require "dictum.solvers.pca"
@@ -71,8 +72,32 @@ local function column_of(descriptor, image)
   return pixels:reshape(-1, 1)
 end
 
+---A feature is a gap if any of the pixels that it is made of is missing.
 ---@param descriptor Descriptor
----@param data {matrix: Matrix?, pictures: table?, every_band: boolean?}
+---@param column Matrix
+---@param image Image
+---@param mask any
+---@return Matrix
+local function occlude(descriptor, column, image, mask)
+  if descriptor.record.name ~= "pixels" or descriptor.own then
+    text.fail("a mask needs a model with features=pixels, not %s", descriptor.record.name)
+  end
+  local absent = native.image(native.image(mask):channel(1):eq(0))
+  local rows, cols = image:shape()
+  if absent:shape(1) ~= rows or absent:shape(2) ~= cols then
+    text.fail(
+      "the mask is %dx%d, but the image is %dx%d",
+      absent:shape(1),
+      absent:shape(2),
+      rows,
+      cols
+    )
+  end
+  return native.where(column_of(descriptor, absent):eq(0), column, 0 / 0)
+end
+
+---@param descriptor Descriptor
+---@param data {matrix: Matrix?, pictures: table?, every_band: boolean?, mask: any}
 ---@return Matrix
 local function unprojected(descriptor, data)
   local record, X = descriptor.record, data.matrix
@@ -87,6 +112,7 @@ local function unprojected(descriptor, data)
       if not record.length then record.range = ranges.widen(record.range, ranges.moments(image)) end
       local column =
         column_of(descriptor, record.length and bands.admit_sample(record, image) or image)
+      if data.mask then column = occlude(descriptor, column, image, data.mask) end
       X = X or native.zeros(record.length or #column, #data.pictures, { dtype = column:dtype() })
       if #column ~= X:shape(1) then
         text.fail(
@@ -115,10 +141,17 @@ local function unprojected(descriptor, data)
   return X
 end
 
+---@param X Matrix
+local function refuse_gaps(X)
+  if not missing.any(X) then return end
+  text.fail "the samples have gaps, which a projection would spread over every feature; train without `dimensions` and `random`"
+end
+
 ---@param record table
 ---@param X Matrix
 ---@return Matrix
 local function project(record, X)
+  if record.projection then refuse_gaps(X) end
   return record.projection and record.projection * (record.mean and X - record.mean or X) or X
 end
 
@@ -174,6 +207,7 @@ function descriptors.fit(data, settings)
       { seed = settings.seed, dtype = X:dtype() }
     ) / math.sqrt(count)
   elseif settings.dimensions or kind == "pyramid" then
+    refuse_gaps(X)
     record.projection, record.mean = pca.pca(X, settings.dimensions or 3000)
   end
   return descriptor, project(record, X)
@@ -190,7 +224,7 @@ function descriptors.restore(record, supplied)
 end
 
 ---@param descriptor Descriptor
----@param data {matrix: Matrix?, pictures: table?, every_band: boolean?}
+---@param data {matrix: Matrix?, pictures: table?, every_band: boolean?, mask: any}
 ---@return Matrix
 function descriptors.extract(descriptor, data)
   return project(descriptor.record, unprojected(descriptor, data))

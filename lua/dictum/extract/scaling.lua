@@ -4,12 +4,17 @@
 --   "rms":       all by one factor, to a mean squared norm of 1
 --   "standard":  each feature to mean 0 and one variance; then a constant is appended, which lets a
 --                dictionary tell a sample from its multiples, and each sample goes to norm 1
+--
+-- Gaps stay gaps, and a sample's norm is judged from the share of it that is present.
+local missing = require "dictum.solvers.missing"
 local native = require "dictum.native"
+local text = require "dictum.base.text"
 
 ---@class Scaling
 ---@field name "unit"|"rms"|"standard"
 ---@field factor? Matrix|number
 ---@field mean? Matrix
+---@field fill? Matrix each feature's mean, for the gaps of a method that cannot leave them out
 
 local scaling = { names = { "unit", "standard", "rms" } }
 
@@ -38,7 +43,7 @@ end
 ---@param X Matrix
 ---@return integer?
 function scaling.swamping_feature(X)
-  local mask = swamping(X:norm(2))
+  local mask = swamping((missing.any(X) and missing.fill(X, 0) or X):norm(2))
   return mask and mask:argmax()
 end
 
@@ -49,11 +54,19 @@ function scaling.fit(X, name)
   name = name
     or (X:shape(1) <= FEW_FEATURES or scaling.swamping_feature(X)) and "standard"
     or "unit"
-  if name == "unit" then return { name = name } end
+  local present = missing.any(X) and missing.present(X)
+  local mean = present and missing.mean(X, 2) or X:mean(2)
+  X = present and missing.fill(X, mean) or X
+  if name == "unit" then return { name = name, fill = mean } end
   if name == "rms" then
-    return { name = name, factor = X:norm() > 0 and math.sqrt(X:shape(2)) / X:norm() or 1 }
+    return {
+      name = name,
+      fill = mean,
+      factor = X:norm() > 0 and math.sqrt(X:shape(2)) / X:norm() or 1,
+    }
   end
-  local mean, spread = X:mean(2), X:std(2)
+  local spread = X:std(2)
+  if present then spread = spread:div(present:mean(2):sqrt():maximum(1e-9)):astype(X:dtype()) end
   -- A feature that hardly varies among many, such as a corner pixel, would blow up noise.
   if X:shape(1) > FEW_FEATURES then
     local huge = swamping(spread)
@@ -78,7 +91,22 @@ function scaling.apply(fitted, X)
       native.ones(1, X:shape(2), { dtype = X:dtype() })
     )
   end
-  return X:normalise()
+  if not missing.any(X) then return X:normalise() end
+  local present = missing.present(X)
+  local shares = present:mean(1):sqrt():astype(X:dtype())
+  return native.where(present, missing.fill(X, 0):normalise():mul(shares), X)
+end
+
+---The samples with each feature's mean in their gaps.
+---@param fitted Scaling
+---@param X Matrix
+---@return Matrix
+function scaling.fill(fitted, X)
+  local means = fitted.fill or fitted.mean
+  if not means then
+    text.fail "the samples have gaps, which this model cannot take; train it again"
+  end
+  return missing.fill(X, means:astype(X:dtype()))
 end
 
 return scaling

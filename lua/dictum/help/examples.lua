@@ -54,6 +54,23 @@ rand | dictum.rand(2, 3)
 randn | dictum.randn(2, 3, {seed = 1, dtype = "f32"})
 randperm | A:columns(dictum.randperm(3))
 array | dictum.array {{{1, 2}, {3, 4}}, {{5, 6}, {7, 8}}}
+lasso_path | S, lambdas = dictum.lasso_path(D, X:column(1))
+group_lasso | dictum.group_lasso(D, X, {lambda = 1, groups = 4})
+tree_lasso | dictum.tree_lasso(D, X, {lambda = 0.5, parents = 2})
+joint_lasso | dictum.joint_lasso(D, X, {lambda = 2, sets = 10})
+joint_omp | dictum.joint_omp(D, X, {sparsity = 4, sets = y})
+nmf | W, H = dictum.nmf(X:abs(), {atoms = 5})
+inpaint | dictum.inpaint(noisy, {mask = dictum.rand(64, 64):gt(0.5)})
+prox.l0 | dictum.prox.l0(A, 8)
+prox.l1 | dictum.prox.l1(A, 2)
+prox.elastic_net | dictum.prox.elastic_net(A, 2, {ridge = 0.5})
+prox.group | dictum.prox.group(X, 1, {groups = 4})
+prox.tree | dictum.prox.tree({3, 5, 1}, 1, {parents = {0, 1, 1}})
+prox.fused | dictum.prox.fused({1, 2, 1, 7, 8, 7}, 1)
+prox.nuclear | dictum.prox.nuclear(A, 1)
+prox.l1_ball | dictum.prox.l1_ball(A, 4)
+prox.simplex | dictum.prox.simplex {0.9, 0.5, -1}
+prox.box | dictum.prox.box(A, 2, 5)
 Array:shape | dictum.zeros(2, 3, 4):shape()
 Array:get | dictum.rand(2, 3, 4):get(2, 3, 1)
 Array:set | dictum.zeros(2, 3, 4):set(":", ":", 2, A)
@@ -352,7 +369,12 @@ local function implied(page)
       short
     )
   end
-  if page.kind == "coder" then return ("codes, costs = dictum.coders.%s()(D, X)"):format(short) end
+  if page.kind == "coder" then
+    local needed = page.options.groups and "{groups = 4}"
+      or page.options.parents and "{parents = 2}"
+      or "()"
+    return ("codes, costs = dictum.coders.%s%s(D, X)"):format(short, needed)
+  end
   if page.kind == "options" then
     return ('options = dictum.options.merge(dictum.options.shared "%s", {rate = 0.1})'):format(
       short

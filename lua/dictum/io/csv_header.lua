@@ -11,19 +11,7 @@ local text = require "dictum.base.text"
 
 local csv_header = {}
 
--- stylua: ignore
-local MISSING = {
-  NA = true, ["N/A"] = true, ["n/a"] = true, ["#N/A"] = true, null = true, NULL = true, None = true,
-  ["?"] = true,
-}
 local MOST_HEADER_ROWS = 3
-
----Whether a cell is one of the words that programs write for a missing value.
----@param cell string
----@return boolean
-function csv_header.is_missing(cell)
-  return MISSING[cell] or cell:find "^#%u[%u/0]+[!?]$" ~= nil
-end
 
 ---The fields up to the last that is not empty.
 ---@param row string[]
@@ -45,7 +33,7 @@ local function survey(row, numeric)
   for column, is_numeric in ipairs(numeric) do
     local cell = is_numeric and row[column] or ""
     local number = native.field_number(cell)
-    local kind = csv_header.is_missing(cell) and "missing"
+    local kind = native.is_missing_word(cell) and "missing"
       or not number and text.fold(cell):find "%d" and "mixed"
       or cell:find "[^-.]" and "words"
     found.columns, found.numbers[#found.numbers + 1] =

@@ -59,7 +59,7 @@ local function values_in(rows, column)
     local cell = row[column] or ""
     if cell ~= "" and native.field_number(cell) then
       numbers = numbers + 1
-    elseif csv_header.is_missing(cell) then
+    elseif native.is_missing_word(cell) then
       missing = missing + 1
     elseif cell ~= "" then
       words[#words + 1] = cell
@@ -219,7 +219,7 @@ end
 ---@return string
 local function why_no_number(cell)
   if cell == "" then return "" end
-  if csv_header.is_missing(cell) then return "a missing value; fill it in, or remove the row" end
+  if native.is_missing_word(cell) then return "a missing value; fill it in, or remove the row" end
   local negative = cell:find "^%([%d.,]+%)$" or cell:find "^[%d.,]+%-$"
   return "which is not a number"
     .. (
@@ -232,7 +232,7 @@ end
 ---The `numbers` (columns x rows of the file), their `lines`, and a list for each column of text.
 ---@param path string
 ---@param layout Layout
----@param roles string[] "n" numbers, "g" numbers or gaps, "t" text, "e" empty, "-" to pass over
+---@param roles string[] "n" numbers, "g" numbers or gaps, "m" numbers or missing values, "t" text, "e" empty, "-" to pass over
 ---@param advice? string for a column of text where numbers are wanted
 ---@return table
 function csv_layout.read(path, layout, roles, advice)

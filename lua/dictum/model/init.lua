@@ -13,6 +13,7 @@ local evaluate = require "dictum.model.evaluate"
 local features = require "dictum.extract.grid_features"
 local formats = require "dictum.model.formats"
 local inference = require "dictum.model.inference"
+local missing = require "dictum.solvers.missing"
 local native = require "dictum.native"
 local novelty = require "dictum.model.novelty"
 local objects = require "dictum.model.objects"
@@ -21,7 +22,6 @@ local picture_arrays = require "dictum.dataset.picture_arrays"
 local pixel_size = require "dictum.dataset.pixel_size"
 local pixelwise = require "dictum.model.pixelwise"
 local predictors = require "dictum.model.predictor"
-local scaling = require "dictum.extract.scaling"
 local stacks = require "dictum.dataset.stacks"
 local text = require "dictum.base.text"
 local tree = require "dictum.base.tree"
@@ -224,39 +224,41 @@ local function image_of(image)
   return native.type(image) == "Image" and image --[[@as Image]] or native.image(image)
 end
 
+---@type Declarations
+local sample_options = { mask = { type = "mask" } }
+
 ---@param engine Engine
----@param given any
+---@param x any
+---@param given? table
 ---@return Matrix
-local function signals_of(engine, given)
-  local kind, numbers = native.type(given), engine.extractor.record.name == "numbers"
-  if kind == "Dataset" and given.task == "classification" then
-    return descriptors.signals(engine.extractor, given)
-  end
+local function signals_of(engine, x, given)
+  local kind, extractor = native.type(x), engine.extractor
+  local mask = type(given) == "table"
+    and text.within("predict", options.check, sample_options, given).mask
+  local raw = kind == "Dataset" and x.task == "classification" and x
+    or kind == "string" and dataset.read_samples(x, {}, engine.content.coding, false)
+  if raw == x and not mask then return descriptors.signals(extractor, x) end
   if kind == "Array" then
-    local layout = picture_arrays.layout(given, {
+    local layout = picture_arrays.layout(x, {
       usual = "rows",
       trained = engine.content.coding --[[@as table]],
     })
-    return descriptors.extract(
-      engine.extractor,
-      { pictures = picture_arrays.images(given, layout) }
-    )
+    raw = { pictures = picture_arrays.images(x, layout) }
+  elseif
+    not raw and (extractor.record.name ~= "numbers" or kind == "string" or kind == "Image")
+  then
+    raw = { pictures = kind == "table" and x[1] and x or { image_of(x) } }
+  elseif not raw then
+    local is_list = kind == "table" and type(x[1]) == "number"
+    local X = missing.mark(x, mask, "the samples")
+    return descriptors.extract(extractor, { matrix = is_list and X:t() or X })
   end
-  if kind == "string" then
-    local raw = dataset.read_samples(given, {}, engine.content.coding, false)
-    if raw then return descriptors.extract(engine.extractor, raw) end
-  end
-  if not numbers or kind == "string" or kind == "Image" then
-    return descriptors.extract(
-      engine.extractor,
-      { pictures = kind == "table" and given[1] and given or { image_of(given) } }
-    )
-  end
-  local X = native.real_matrix(given, "the samples")
-  return descriptors.extract(
-    engine.extractor,
-    { matrix = kind == "table" and type(given[1]) == "number" and X:t() or X }
-  )
+  return descriptors.extract(extractor, {
+    matrix = raw.matrix and (mask and missing.mark(raw.matrix, mask, "the samples") or raw.matrix),
+    pictures = raw.pictures,
+    every_band = raw.every_band,
+    mask = mask ~= true and mask,
+  })
 end
 
 ---The two results of `body` for an image; or for a list of frames, two lists of them.
@@ -329,7 +331,8 @@ end
 ---A stack gives labels of slices x rows x columns, and a list of scores; `{stack = true}` says that a
 ---file, an Array or a list is one. With two classes, `{threshold = p}` takes the object where it is likelier than p.
 ---To classify, it takes samples as columns, an Image, a list or an Array of images, a path or a
----Dataset, and returns a row of labels and their scores. To denoise, it is `dictum.denoise`, with
+---Dataset, and returns a row of labels and their scores; `{mask = M}` leaves out the entries or pixels
+---where M is 0. To denoise, it is `dictum.denoise`, with
 ---that one's `sigma`, `poisson` and `gain`.
 ---@param x any
 ---@param given? table
@@ -342,7 +345,7 @@ function Model:predict(x, given)
     return model.use(self, segment, engine, x, given, "scores")
   end
   local scores = model.use(self, function()
-    return inference.of_samples(engine, signals_of(engine, x))
+    return inference.of_samples(engine, signals_of(engine, x, given))
   end)
   return scores:argmax(1), scores
 end
@@ -413,16 +416,16 @@ end
 ---The codes of what `predict` takes, as a list with those under each dictionary; and when
 ---segmenting, their grid. A dense model gives an Image of code maps for each level.
 ---@param x any
+---@param given? table
 ---@return Sparse[] codes
 ---@return Grid? grid
-function Model:encode(x)
+function Model:encode(x, given)
   local engine = model.engine(self, "encode")
   local parameters = engine.content.parameters
   if self.task == "denoising" then text.fail "a model for denoising gives no codes" end
   if self.task == "classification" then
     return engine.predictor.encode(
-      parameters,
-      scaling.apply(parameters.scaling, signals_of(engine, x))
+      predictors.prepare(parameters, signals_of(engine, x, given), engine.predictor)
     )
   end
   return each_frame(x, function(frame)

@@ -1,8 +1,11 @@
 -- A predictor turns signals into scores, with the arrays that a recipe's `finish` gave it. Models
 -- name theirs, so loading one runs no code from the file.
 local catalogue = require "dictum.base.catalogue"
+local coder = require "dictum.solvers.coder"
+local missing = require "dictum.solvers.missing"
 local native = require "dictum.native"
 local options = require "dictum.base.options"
+local progress = require "dictum.base.progress"
 local scaling = require "dictum.extract.scaling"
 local text = require "dictum.base.text"
 local tree = require "dictum.base.tree"
@@ -16,6 +19,7 @@ local tree = require "dictum.base.tree"
 ---its probability; perhaps two more, for apart and in contact
 ---@field period? fun(parameters: table): integer the sides of that image are multiples of this
 ---@field atoms? fun(parameters: table): Array[] of each level as pictures, side x side x channels x atoms
+---@field gaps? boolean it leaves out NaNs when `parameters.gaps` is set, as its coder then does
 ---@field beliefs? boolean its scores are probabilities
 ---@field encode fun(parameters: table, signals: Matrix|Array): any
 ---@field dictionaries fun(parameters: table): Dictionary[]
@@ -92,6 +96,30 @@ function predictors.blocks(parameters, classes, count)
   end
 end
 
+local warned = setmetatable({}, { __mode = "k" })
+
+---Whole samples as a predictor takes them, and its parameters for those.
+---@param parameters table
+---@param X Matrix not yet scaled
+---@param predictor Predictor
+---@return table parameters
+---@return Matrix signals
+function predictors.prepare(parameters, X, predictor)
+  if not missing.any(X) then return parameters, scaling.apply(parameters.scaling, X) end
+  local own = native.type(parameters.coder) == "Coder" and parameters.coder
+  if
+    predictor.gaps and (own and own.options.mask or parameters.projection and parameters.ridge)
+  then
+    local changes = { gaps = true, coder = own and coder.with_gaps(own) or nil }
+    return options.merge(parameters, changes), scaling.apply(parameters.scaling, X)
+  end
+  if not warned[parameters] and not parameters.trial then
+    progress.note "warning: this model cannot leave out gaps, so they get their feature's mean"
+  end
+  warned[parameters] = true
+  return parameters, scaling.apply(parameters.scaling, scaling.fill(parameters.scaling, X))
+end
+
 ---The scores of whole samples.
 ---@param parameters table
 ---@param X Matrix not yet scaled
@@ -99,7 +127,8 @@ end
 ---@return Matrix
 function predictors.score_samples(parameters, X, predictor)
   predictor = predictor or predictors.find(parameters.predictor)
-  local batch = { signals = scaling.apply(parameters.scaling, X) }
+  local batch = {}
+  parameters, batch.signals = predictors.prepare(parameters, X, predictor)
   return predictor.costs and -predictor.costs(parameters, batch)
     or predictor.scores(parameters, batch)
 end

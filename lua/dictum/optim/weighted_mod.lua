@@ -93,8 +93,13 @@ function method.weighted_mod(dictionaries, data, term, given)
   for halvings = 0, HALVINGS do
     local moved, step = {}, settings.step / 2 ^ halvings
     for class, D in ipairs(dictionaries) do
-      local update =
-        { weights = slopes:row(class), step = step, replace = false, sharded = sharded }
+      local update = {
+        weights = slopes:row(class),
+        step = step,
+        replace = false,
+        sharded = sharded,
+        mask = coder.settings.mask,
+      }
       local atoms, info = native.mod_update(D, batch.signals, before.codes[class], update)
       moved[class], condition = atoms, math.max(condition, info.condition)
     end

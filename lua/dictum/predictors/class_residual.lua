@@ -6,7 +6,7 @@ local native = require "dictum.native"
 local residual = require "dictum.predictors.residual"
 local text = require "dictum.base.text"
 
-local predictor = { radius = residual.radius }
+local predictor = { radius = residual.radius, gaps = true }
 
 ---@type Declarations
 predictor.parameters = {
@@ -18,6 +18,10 @@ predictor.parameters = {
   projection = {
     type = "matrix",
     help = "in place of the coder, this times the signal; each cost is then divided by |s_c|^2",
+  },
+  ridge = {
+    type = "positive",
+    help = "if the projection is ridge regression, its weight, which serves samples with gaps",
   },
   means = { type = "matrix", help = "a column m_c for each class" },
   mean_weight = { type = "nonnegative", help = "with `means`, this times |s - m_c|^2 is added" },
@@ -41,11 +45,32 @@ function predictor.check(parameters, classes)
     or coder_options.read(parameters, "omp")
 end
 
+---@type table<Matrix, Matrix>
+local forms = setmetatable({}, { __mode = "k" })
+
+---Ridge coding costs ridge x' (DD' + ridge I)^-1 x. Where x has the entries that make that least, its code
+---is the same as with them left out.
+---@param parameters table
+---@param signals Matrix
+---@return Matrix
+local function without_gaps(parameters, signals)
+  local P = parameters.projection
+  if not forms[P] then
+    local D = native.matrix(parameters.dictionaries[1], { dtype = "f64" })
+    forms[P] = (D * D:t() + parameters.ridge * native.eye(D:shape(1))):inv()
+  end
+  return native.fill_cheapest(forms[P], signals)
+end
+
 ---@param parameters table
 ---@param signals Matrix
 ---@return Matrix[]
 function predictor.encode(parameters, signals)
-  if parameters.projection then return { parameters.projection * signals } end
+  if parameters.projection then
+    return {
+      parameters.projection * (parameters.gaps and without_gaps(parameters, signals) or signals),
+    }
+  end
   return residual.encode(parameters, signals)
 end
 
@@ -91,12 +116,19 @@ end
 ---@return Matrix
 function predictor.costs(parameters, batch)
   local atoms = parameters.atom_labels
-  if parameters.projection and #atoms > 4 * atoms:max() * batch.signals:shape(1) then
+  local is_wide = #atoms > 4 * atoms:max() * batch.signals:shape(1)
+  if parameters.projection and is_wide and not parameters.gaps then
     return costs_without_codes(parameters, batch.signals)
   end
   local S = predictor.encode(parameters, batch.signals)[1]
-  local costs =
-    native.group_errors(parameters.dictionaries[1], batch.signals, S, atoms, atoms:max())
+  local costs = native.group_errors(
+    parameters.dictionaries[1],
+    batch.signals,
+    S,
+    atoms,
+    atoms:max(),
+    parameters.gaps
+  )
   if parameters.projection then
     return costs:div(class_squares(S, atoms) + 1e-12):astype(costs:dtype())
   end

@@ -3,8 +3,12 @@ local native = require "dictum.native"
 local residual = require "dictum.predictors.residual"
 local text = require "dictum.base.text"
 
-local linear =
-  { encode = residual.encode, dictionaries = residual.dictionaries, radius = residual.radius }
+local linear = {
+  encode = residual.encode,
+  dictionaries = residual.dictionaries,
+  radius = residual.radius,
+  gaps = true,
+}
 
 ---@type Declarations
 linear.parameters = {

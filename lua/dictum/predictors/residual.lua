@@ -4,7 +4,7 @@ local coder_options = require "dictum.solvers.coder_options"
 local native = require "dictum.native"
 local text = require "dictum.base.text"
 
-local residual = {}
+local residual = { gaps = true }
 
 ---@type Declarations
 residual.parameters = {

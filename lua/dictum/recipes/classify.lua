@@ -1,10 +1,11 @@
 -- Picks a recipe, its main setting and a scale of the features by cross-validation on the training
--- samples, and says what it picked. Large sets get fewer folds, and only the quicker recipes.
+-- samples, and says what it picked. Large sets get fewer folds, and only the quicker recipes; a
+-- set with gaps, only those that leave them out, unless it is too large for them.
 local dictum = require "dictum"
 
 local merge = dictum.options.merge
 
-local classify = { task = "classification" }
+local classify = { task = "classification", gaps = true }
 
 classify.options = {
   folds = {
@@ -92,7 +93,8 @@ function classify.init(data, options)
   local limits = { folds = options.folds, enough = small and ENOUGH_HELD_OUT or 1 }
   local bar <close> = dictum.training.progress("choosing", #CANDIDATES)
   for _, candidate in ipairs(CANDIDATES) do
-    if effort <= (candidate.effort or effort) then
+    local fits = not (data.gaps and best) or dictum.recipe(candidate[1]).gaps
+    if fits and effort <= (candidate.effort or effort) then
       local scales = candidate.scales and small and not options.scale and SCALES or { data.scale }
       local found = best_setting(candidate, scales, data, limits)
       if not best or beats(found.right, best.right) then best = found end

@@ -3,7 +3,7 @@
 -- share.
 local dictum = require "dictum"
 
-local crc = { task = "classification", init = dictum.training.exemplars }
+local crc = { task = "classification", gaps = true, init = dictum.training.exemplars }
 
 crc.options = dictum.options.merge(dictum.options.shared "exemplars", {
   ridge = { default = 0.03, type = "positive", help = "the weight of |s|^2" },
@@ -27,6 +27,7 @@ function crc.finish(state, _, options)
     predictor = "class_residual",
     dictionaries = { D },
     atom_labels = state.atom_labels,
+    ridge = options.ridge,
     projection = wide and solved:t() or solved,
   }
 end

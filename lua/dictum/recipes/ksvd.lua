@@ -1,7 +1,7 @@
 -- A K-SVD dictionary for each class, which knows nothing of the other classes.
 local dictum = require "dictum"
 
-local ksvd = { sharded = true }
+local ksvd = { sharded = true, gaps = true }
 
 ksvd.options = dictum.options.merge(dictum.options.shared "coder", {
   atoms = { default = 256, type = "count", help = "in the dictionary of each class" },
@@ -28,7 +28,7 @@ function ksvd.step(state, data, options)
     local X = data:signals(class)
     local S = coder(D, X)
     local updated, _, info =
-      dictum.ksvd_step(D, X, S, { exact = options.exact, sharded = data.sharded })
+      dictum.ksvd_step(D, X, S, { exact = options.exact, sharded = data.sharded, mask = data.gaps })
     dictionaries[class], objective = updated, objective + info.error / #data.classes
   end
   return { dictionaries = dictionaries, objective = objective }

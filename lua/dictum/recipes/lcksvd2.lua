@@ -9,7 +9,7 @@ local dictum = require "dictum"
 -- where H is the one-hot labels, and Q is 1 where an atom and a signal share a class. The rows of Q
 -- for one class are equal, so they are kept as one, weighted by the root of their number. The
 -- recipes that derive from this one leave out `alpha` or `beta`, which then counts as 0.
-local lcksvd = { task = "classification" }
+local lcksvd = { task = "classification", gaps = true }
 
 lcksvd.options = dictum.options.merge(dictum.options.shared "coder", {
   atoms = {
@@ -74,7 +74,8 @@ function lcksvd.init(data, options)
   local W = regress(H, (data:coder()(D, X)), options.ridge)
   local shares = (options.alpha or 0) * dictum.matrix(sizes):t() / dictum.mean(sizes)
     + (options.beta or 0)
-  local weights = (shares * X:norm() ^ 2 / X:shape(2)):sqrt():astype(X:dtype())
+  local known = data.gaps and X(X:isfinite()) or X
+  local weights = (shares * known:norm() ^ 2 / (#known / X:shape(1))):sqrt():astype(X:dtype())
   return { stack = dictum.vcat(D, W:mul(weights)):normalise(), weights = weights }
 end
 
@@ -84,7 +85,8 @@ end
 function lcksvd.step(state, data)
   collectgarbage() -- an earlier stack holds the product of every two atoms
   local Y = dictum.vcat(data:sample().signals, targets(data):mul(state.weights))
-  local stack, _, info = dictum.ksvd_step(state.stack, Y, (data:coder()(state.stack, Y)))
+  local stack, _, info =
+    dictum.ksvd_step(state.stack, Y, (data:coder()(state.stack, Y)), { mask = data.gaps })
   return { stack = stack, objective = info.error }
 end
 

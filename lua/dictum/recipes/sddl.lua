@@ -5,7 +5,7 @@
 -- and smoothing spreads those over the borders of objects. Here a lead counts only up to a margin.
 local dictum = require "dictum"
 
-local sddl = { sharded = true }
+local sddl = { sharded = true, gaps = true }
 
 sddl.options = dictum.options.merge(dictum.options.shared "coder", {
   atoms = { default = 256, type = "count", help = "in the dictionary of each class" },

@@ -2,7 +2,7 @@
 -- dictionaries, sharpen the loss while the weight of reconstruction falls.
 local dictum = require "dictum"
 
-local softmax = { sharded = true }
+local softmax = { sharded = true, gaps = true }
 
 softmax.options = dictum.options.merge(dictum.options.shared "coder", {
   atoms = { default = 256, type = "count", help = "in the dictionary of each class" },

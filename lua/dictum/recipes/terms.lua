@@ -3,7 +3,7 @@ local dictum = require "dictum"
 
 local objective = dictum.objective
 
-local recipe = {}
+local recipe = { gaps = true }
 
 recipe.options = dictum.options.merge(dictum.options.shared "coder", {
   terms = {
@@ -52,7 +52,8 @@ function recipe.init(data, options)
     error("a shared dictionary needs the term `logistic`", 0)
   end
   local start = { atoms = options.atoms, seed = options.seed, method = "kmeans", iterations = 10 }
-  local dictionaries = options.shared and { (dictum.learn(sample.signals, start)) }
+  local dictionaries = options.shared
+      and { (dictum.learn(sample.signals, dictum.options.merge(start, { mask = data.gaps }))) }
     or data:learn(start)
   local parameters =
     objective.parameters(terms, dictum.code_batch(dictionaries, sample, data:coder()))

@@ -2,6 +2,7 @@
 -- Classes that have no pixels are left out, so a recipe's labels have no gaps.
 local cache = require "dictum.io.cache"
 local cluster = require "dictum.io.cluster"
+local coder = require "dictum.solvers.coder"
 local coder_options = require "dictum.solvers.coder_options"
 local features = require "dictum.extract.grid_features"
 local images = require "dictum.dataset.images"
@@ -21,6 +22,7 @@ local windows = require "dictum.training.windows"
 ---@field data Dataset
 ---@field indices integer[] of its images
 ---@field sharded? boolean each rank sees a share of every sample and round
+---@field gaps? true the signals have NaN where they are missing
 ---@field settings table<string, any> the recipe's options
 ---@field extractor any an Extractor, or for whole samples a Descriptor
 ---@field recipe? Recipe whose options have roles
@@ -159,11 +161,12 @@ local function of_role(self, role)
 end
 
 ---The recipe's coder: its option with that role, or else OMP for its `sparsity`, or else the lasso
----for its `lambda`, `ridge` and `nonnegative`.
+---for its `lambda`, `ridge` and `nonnegative`. If `data.gaps` is set, it leaves out NaNs.
 ---@return Coder
 function Batches:coder()
-  return of_role(self, "coder")
+  local chosen = of_role(self, "coder")
     or coder_options.read(options.pick(coder_options.shorthand, self.settings))
+  return self.gaps and coder.with_gaps(chosen) or chosen
 end
 
 ---@param data {earlier: Former?}
@@ -361,7 +364,11 @@ function Batches:learn(given)
   local chosen = of_role(self, "coder")
   local inherited = chosen and { coder = chosen } or coder_options.leading(self.settings)
   local coding = not (given.coder or coder_options.name_one(given)) and inherited or nil
-  given = options.merge(coding, { seed = self.settings.seed, sharded = self.sharded }, given)
+  given = options.merge(
+    coding,
+    { seed = self.settings.seed, sharded = self.sharded, mask = self.gaps },
+    given
+  )
   local dictionaries, short = {}, {}
   local kept = self.earlier and self.earlier.parameters.dictionaries or {}
   local function fresh(class, name)

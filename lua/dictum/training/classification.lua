@@ -3,6 +3,7 @@ local batches = require "dictum.training.batches"
 local coder = require "dictum.solvers.coder"
 local descriptors = require "dictum.extract.descriptors"
 local loop = require "dictum.training.loop"
+local missing = require "dictum.solvers.missing"
 local options = require "dictum.base.options"
 local progress = require "dictum.base.progress"
 local roles = require "dictum.training.roles"
@@ -53,12 +54,15 @@ end
 ---@return Batches
 function task.batches(X, labels, classes, settings, given, recipe)
   local scale = scaling.fit(X, settings.scale)
-  local signals = scaling.apply(scale, X)
+  local gaps = missing.any(X)
+  local filled = gaps and not (recipe and recipe.gaps)
+  local signals = scaling.apply(scale, filled and scaling.fill(scale, X) or X)
   if type(settings.sparsity) == "number" and not given.sparsity then
     settings.sparsity = math.max(1, math.min(settings.sparsity, signals:shape(1) // 3))
   end
   local data = batches.of_samples(signals, labels, classes, settings)
   data.unscaled, data.scaling, data.scale, data.recipe = X, scale, scale.name, recipe
+  data.gaps = not filled and gaps or nil
   return data
 end
 
@@ -107,6 +111,12 @@ function task.prepare(data, settings, given, recipe, run)
     recipe
   )
   warn_of_swamping(data, descriptor, training.scale)
+  if not training.gaps and missing.any(X) then
+    progress.note(
+      "warning: %s cannot leave out gaps, so they get their feature's mean; classify can",
+      recipe.name
+    )
+  end
   training.extractor, training.present = descriptor, present:tolist()
   if run and run.sharded then batches.shard(training) end
   return training

@@ -70,7 +70,8 @@ function nested.cross_validate(recipe, data, settings, given)
   local limits = text.within("cross_validate", options.check, nested.cross_validate_options, given)
   local labels, right, held = data:sample().labels, { {} }, 0
   local function try(kept, X, truth)
-    local parameters, guesses = fit_on(recipe, data, settings, kept), {}
+    local parameters, guesses =
+      options.merge(fit_on(recipe, data, settings, kept), { trial = true }), {}
     for columns in predictors.blocks(parameters, #data.classes, X:shape(2)) do
       guesses[#guesses + 1] = predictors.score_samples(parameters, X:columns(columns)):argmax(1)
     end

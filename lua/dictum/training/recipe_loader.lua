@@ -16,6 +16,7 @@ local tree = require "dictum.base.tree"
 ---@field name? string
 ---@field base? string the recipe that it is a copy of
 ---@field sharded? boolean its steps sum over the ranks when `data.sharded` is set
+---@field gaps? boolean it leaves out the NaNs of whole samples when `data.gaps` is set
 ---@field task? "segmentation"|"classification"|"denoising" the only one that it serves
 ---@field pixelwise? boolean it segments from `data:crops`, and not from a grid
 ---@field finer? string a pixelwise recipe that training may take in its place, or beside it
