@@ -27,4 +27,6 @@ for depth = 1, 3 do
     )
   )
 end
-show(D, "hierarchy.png")
+local tiles = D:div(D:abs():max(1)):reshape { 8, 8, #ONE_TREE, TREES }
+local framed = dictum.zeros(9, 9, #ONE_TREE, TREES):set("1:8", "1:8", ":", ":", (tiles + 1) / 2)
+show(dictum.image(framed:permute(1, 4, 2, 3):reshape(9 * TREES, -1)), "hierarchy.png")

@@ -22,9 +22,8 @@ else
     { 18, 16, 4, 2 },
     { 26, 16, 2, 7 },
   } do
-    parts[index] = (-((down - part[1]) / part[3]):pow(2) - ((across - part[2]) / part[4]):pow(2))
-      :exp()
-      :reshape(-1, 1)
+    local squares = ((down - part[1]) / part[3]):pow(2) + ((across - part[2]) / part[4]):pow(2)
+    parts[index] = dictum.exp(-0.5 * squares):reshape(-1, 1)
   end
   X, atoms = dictum.hcat(parts) * (dictum.rand(#parts, 300) - 0.3):hinge(), #parts
 end

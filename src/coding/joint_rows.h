@@ -3,7 +3,8 @@
 #ifndef DT_CODING_JOINT_ROWS_H
 #define DT_CODING_JOINT_ROWS_H
 
-#include "coding/joint.h"
+#include "coding/omp.h"
+#include "coding/structured.h"
 
 typedef struct dt_joint_rows {
   const dt_context *context;

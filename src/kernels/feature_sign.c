@@ -94,29 +94,37 @@ INLINE void grow_from_pool(search *state, const real *excess, double least, dt_c
   }
 }
 
+/* Makes the correlations afresh. Those of the atoms in use become their lacks, of which it returns
+ * the worst. */
+INLINE double look(const search *state, const real *start, dt_code *code, real *correlations) {
+  const dt_unit_atoms *atoms = state->problem->atoms;
+  publish(state, state->values, code);
+  if (atoms->cut && state->count > 0) {
+    KERNEL(probe_residual)(atoms, code);
+    KERNEL(probe_all)(atoms, correlations);
+  } else {
+    subtract_code(atoms, start, state->indices, code->values, state->count, correlations);
+  }
+  double unsettled = 0;
+  for (int64_t a = 0; a < state->count; a++) {
+    const int32_t atom = state->indices[a];
+    state->lacks[a] = imbalance(state->problem, atom, correlations[atom],
+                                ((const real *)code->values)[a], state->signs[a]);
+    unsettled = fabs(state->lacks[a]) > unsettled ? fabs(state->lacks[a]) : unsettled;
+    correlations[atom] = 0;
+  }
+  return unsettled;
+}
+
 double KERNEL(feature_sign)(const dt_shrinkage *problem, const void *start, dt_code *code) {
   const dt_unit_atoms *atoms = problem->atoms;
-  real *correlations = problem->work, *excess = correlations + atoms->padded,
-       *values = code->values;
+  real *correlations = problem->work, *excess = correlations + atoms->padded;
   const real scale = scale_of(atoms, start), limit = (real)problem->tolerance * scale;
   if (!(scale > 0)) code->count = 0;
   search state = begin(problem, code);
   bool settled = state.count == 0, stuck = false;
   for (int64_t steps_left = 8 * problem->max_active + 32;; steps_left--) {
-    publish(&state, state.values, code);
-    if (atoms->cut && state.count > 0) {
-      KERNEL(probe_residual)(atoms, code);
-      KERNEL(probe_all)(atoms, correlations);
-    } else {
-      subtract_code(atoms, start, state.indices, values, state.count, correlations);
-    }
-    double unsettled = 0;
-    for (int64_t a = 0; a < state.count; a++) {
-      const int32_t atom = state.indices[a];
-      state.lacks[a] = imbalance(problem, atom, correlations[atom], values[a], state.signs[a]);
-      unsettled = fabs(state.lacks[a]) > unsettled ? fabs(state.lacks[a]) : unsettled;
-      correlations[atom] = 0;
-    }
+    const double unsettled = look(&state, start, code, correlations);
     const real outside = measure_excess(problem, correlations, excess);
     const double worst = unsettled > outside ? unsettled : outside;
     if (!(worst > limit) || stuck || steps_left == 0 || dt_cancelled(problem->context)) {

@@ -32,7 +32,7 @@ INLINE void *take(char **work, int64_t padded) {
 
 INLINE solver lay_out(const dt_structured *problem, const real *start) {
   const int64_t padded = problem->atoms->padded, square = padded * problem->atoms->count;
-  solver own = {problem, start, .set = {problem->context, problem->nonnegative}};
+  solver own = {problem, start, .set = {problem->context, .nonnegative = problem->nonnegative}};
   working_set *set = &own.set;
   char *work = problem->work;
   real **reals[] = {&own.unit_correlations, &own.code,     &own.correlations,

@@ -57,7 +57,7 @@ def test_faults_in_a_table_are_named():
     dictum("train", "svm", "d.csv", "-o", "m.npz")
     text = pathlib.Path("d.csv").read_text()
     for damaged, words in [
-        (text + "1,2,n/a,4,007\n", ["line 32", '"c"', "n/a"]),
+        (text + "1,2,high,4,007\n", ["line 32", '"c"', "high"]),
         (text + "1,2,3,4,dog\n", ['"dog"']),
         (text + "1,2,007\n", ["line 32"]),
         (text.replace("a,b,c", "a,x,c"), ['"b"']),

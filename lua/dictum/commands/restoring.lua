@@ -71,6 +71,7 @@ local function restore_array(job, restore)
   local stacked, white = shape[3] and shape[3] > 4, files.white(stored) or 1
   local values = stacked and array:permute(2, 3, 1) or array
   local image, remark, kept = restore(values / white, white)
+  ---@type any
   local result = kept and native.where(kept, values, white * image) or white * image
   result = (stacked and result:permute(3, 1, 2) or result):reshape(shape)
   if white > 1 then result = result:clip(0, white) end

@@ -174,9 +174,9 @@ local function draw(x, y, settings)
   end
 end
 
----Plots y, or y against x, with a series for each row (or each column, if x fits only
----those, or with no x if they are fewer). It also takes a Model, or the `info` of `dictum.learn`, for the curve of its training. A
----path in place of the options is the `file`.
+---Plots y, or y against x, with a series for each row (or each column, if x fits only those, or with
+---no x if they are fewer). It also takes a Model, or the `info` of `dictum.learn`, for the curve of
+---its training. A path in place of the options is the `file`.
 ---@param x any
 ---@param y? any
 ---@param given? table|string

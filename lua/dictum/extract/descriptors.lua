@@ -144,7 +144,7 @@ end
 ---@param X Matrix
 local function refuse_gaps(X)
   if not missing.any(X) then return end
-  text.fail "the samples have gaps, which a projection would spread over every feature; train without `dimensions` and `random`"
+  text.fail "the samples have gaps, which a projection would spread; train without `dimensions` and `random`"
 end
 
 ---@param record table

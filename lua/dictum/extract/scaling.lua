@@ -106,7 +106,7 @@ function scaling.fill(fitted, X)
   if not means then
     text.fail "the samples have gaps, which this model cannot take; train it again"
   end
-  return missing.fill(X, means:astype(X:dtype()))
+  return missing.fill(X, assert(means):astype(X:dtype()))
 end
 
 return scaling

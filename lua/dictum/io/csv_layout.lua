@@ -232,7 +232,7 @@ end
 ---The `numbers` (columns x rows of the file), their `lines`, and a list for each column of text.
 ---@param path string
 ---@param layout Layout
----@param roles string[] "n" numbers, "g" numbers or gaps, "m" numbers or missing values, "t" text, "e" empty, "-" to pass over
+---@param roles string[] a letter for each column, as `dt_read_table` takes them
 ---@param advice? string for a column of text where numbers are wanted
 ---@return table
 function csv_layout.read(path, layout, roles, advice)

@@ -74,10 +74,11 @@ function Coder:__eq(other)
   return same
 end
 
----A coder, which is called as `S, R, info = coder(D, X)`, perhaps with options for that call, such
----as a `mask`. The source is a built-in name, a .lua file, another coder, a table of `options` and `code(D, X, options)`, or that function alone. A
----name or a file may be followed by options, as in "omp:sparsity=4". Your `code` returns the codes,
----and perhaps a row of costs, which are otherwise |x - Ds|^2.
+---A coder, which is called as `S, R, info = coder(D, X)`, perhaps with options for that call, such as
+---a `mask`. The source is a built-in name, a .lua file, another coder, a table of `options` and
+---`code(D, X, options)`, or that function alone. A name or a file may be followed by options, as in
+---"omp:sparsity=4". Your `code` returns the codes, and perhaps a row of costs, which are otherwise |x
+---- Ds|^2.
 ---@param source any
 ---@param settings? table
 ---@return Coder

@@ -41,7 +41,7 @@ local GROUPS = { size = 7, count = 50, radius = 16, step = 4 }
 ---A weighted mean of the pixels near by, which gives way to that of a halved picture where they are few.
 ---@param weighted Image the pixels times their weights
 ---@param weights Image
----@return Image
+---@return any
 local function smooth_fill(weighted, weights)
   local rows, cols = weighted:shape()
   local sums, totals = native.smooth(weighted, 0.7), native.smooth(weights, 0.7)
@@ -103,7 +103,7 @@ end
 ---@param D Dictionary
 ---@param contrast number
 ---@param settings table<string, any>
----@return Image
+---@return Array
 local function code_patches(tile, D, contrast, settings)
   local found = patches_of(tile, settings.size, math.min(settings.step, settings.size))
   local X, shares = found.signals, found.mask:mean(1)
@@ -132,7 +132,8 @@ local function fill_tile(tile, D, contrast, settings)
     tile:channel(tile:shape(3)), tile:slice(":", ":", "1:" .. tile:shape(3) - 1)
   local estimate =
     native.image(native.where(present, known, code_patches(tile, D, contrast, settings)))
-  local groups = settings.rounds > 0 and native.match_patches(estimate, GROUPS)
+  if settings.rounds == 0 then return estimate end
+  local groups = native.match_patches(estimate, GROUPS)
   for round = 1, settings.rounds do
     local sigma = contrast
       * FIRST_SIGMA

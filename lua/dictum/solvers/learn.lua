@@ -34,7 +34,7 @@ learn.options = options.merge(stream.options, atom_limits.options, {
   coder = coder_options.coder,
   method = {
     type = "ksvd|exact_ksvd|mod|online|descent|dual|kmeans",
-    help = "by default ksvd with OMP, mod with another coder, descent with limits on the atoms, or online past `memory`",
+    help = "by default ksvd with OMP, mod with another coder, descent with limits on atoms, online past `memory`",
   },
   iterations = {
     type = "natural",

@@ -41,9 +41,8 @@ local values = {
   end,
   fused = function(S, settings)
     local columns = settings.axis == 2 and S:t() or S
-    local sums = (columns - native.vcat(columns:row(1), columns):rows("1:" .. columns:shape(1)))
-      :abs()
-      :sum(1)
+    local above = native.vcat(columns:row(1), columns):rows("1:" .. columns:shape(1))
+    local sums = (columns - above):abs():sum(1)
     return settings.axis == 2 and shared(S, sums:sum()) or sums
   end,
   nuclear = function(S)

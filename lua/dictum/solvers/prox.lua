@@ -171,7 +171,7 @@ end
 ---@return any
 local function level(X, total)
   local counts = native.range(1, X:shape(1)):t():astype(X:dtype())
-  return (-(-X):sort(1):cumsum(1) - total):div(counts):max(1)
+  return (X:sort({ axis = 1, descending = true }):cumsum(1) - total):div(counts):max(1)
 end
 
 ---The nearest columns that are at 0 or above and sum to `total`, which by default is 1.

@@ -14,7 +14,7 @@ proximal.options = {
   prox = {
     default = "l1",
     type = "any",
-    help = "the penalty: one of `dictum.prox` or its name, `{one of those, key = value}`, or your own function of Z and t",
+    help = "one of `dictum.prox` or its name, `{one of those, key = value}`, or your own function of Z and t",
   },
   penalty = {
     type = "function",
@@ -52,7 +52,8 @@ end
 ---@param settings table<string, any>
 ---@return Matrix
 local function slope_of_term(S, settings)
-  local value, gradient = 0, nil
+  local value = 0
+  local gradient
   if settings.gradient then
     gradient = native.matrix(settings.gradient(S), { dtype = S:dtype() })
     if gradient:shape(1) ~= S:shape(1) or gradient:shape(2) ~= S:shape(2) then
