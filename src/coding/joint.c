@@ -140,7 +140,8 @@ static int64_t code_signal(const void *shared, const dt_coding_task *turn, doubl
           (const double *)turn->atoms->gram + chosen->used[a] * turn->atoms->padded;
       for (int64_t b = 0; b <= a; b++)
         hand->work[a * chosen->count + b] =
-            column[chosen->used[b]] + (a == b ? chosen->ridges[a] : 0);
+            column[chosen->used[b]] +
+            (a == b ? fmax(chosen->ridges[a], task->options->pursuit ? 0 : DT_LEAST_RIDGE) : 0);
     }
     dt_cholesky_factor(task->context, hand->work, chosen->count, LEAST_PIVOT);
     hand->factored = set;

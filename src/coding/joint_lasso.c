@@ -1,5 +1,5 @@
 /* The joint lasso. Each round admits the rows most past their thresholds, minimises over one row at
- * a time, and then takes Newton steps on the rows in use. kernels/structured.c has the duality gap.
+ * a time, and then takes Newton steps on the rows in use.
  *
  * With unit rows u_k and ridges d_k, the Hessian is A = G + diag(d) on each column, less d_k u_k
  * u_k' on each row. So by Woodbury's formula, H b = z is b = A^-1 (z + diag(y) U), where y solves
@@ -8,11 +8,12 @@
 #include "coding/joint_rows.h"
 #include "core/cholesky.h"
 #include "core/threads.h"
+#include "kernels/rounds.h"
 
 #include <float.h>
 #include <string.h>
 
-enum { LEAST_NEWCOMERS = 8, SWEEPS = 6, NEWTON_STEPS = 3, MOST_HALVINGS = 8, PATIENCE = 256 };
+enum { LEAST_NEWCOMERS = 8, SWEEPS = 6, NEWTON_STEPS = 16, MOST_HALVINGS = 12 };
 
 static const double LEAST_PIVOT = 1e-13, NOISE = 4 * DBL_EPSILON;
 
@@ -25,7 +26,7 @@ DT_WIDE void dt_solve_joint_hessian(const dt_context *context, const dt_joint_he
   double *y = small + count * count, *roots = y + count;
   memset(inverse, 0, count * count * sizeof *inverse);
   for (int64_t k = 0; k < count; k++) {
-    factor[k * count + k] += hessian->ridges[k];
+    factor[k * count + k] += hessian->ridges[k] + DT_LEAST_RIDGE * factor[k * count + k];
     inverse[k * count + k] = 1;
     roots[k] = sqrt(hessian->ridges[k]);
   }
@@ -47,10 +48,10 @@ DT_WIDE void dt_solve_joint_hessian(const dt_context *context, const dt_joint_he
   dt_cholesky_apply(factor, count, z, width);
 }
 
-/* All but `excess` go by the atoms in use. */
+/* All but `thresholds` and `excess` go by the atoms in use. */
 typedef struct solver {
   dt_joint_rows *problem;
-  const double *thresholds;
+  double *thresholds; /* with the present boost */
   double *code, *pulls, *directions, *step, *move, *row;
   double *norms, *overlaps, *excess, *gram;
 } solver;
@@ -115,8 +116,8 @@ DT_WIDE static double plan_move(const solver *own, double length) {
       move[t] = turned ? -row[t] : length * own->step[a * width + t];
     const double square = dt_dot(move, move, width), growth = square + 2 * dt_dot(move, row, width);
     const double norm = sqrt(fmax(0, own->norms[a] * own->norms[a] + growth));
-    change += own->thresholds[problem->used[a]] * growth / (norm + own->norms[a]) + square / 2 -
-              dt_dot(move, own->pulls + a * width, width);
+    change += own->thresholds[problem->used[a]] * growth / (norm + own->norms[a]) +
+              (0.5 + NOISE) * square - dt_dot(move, own->pulls + a * width, width);
     for (int64_t b = 0; b < a; b++)
       change += column[problem->used[b]] * dt_dot(move, own->move + b * width, width);
   }
@@ -145,13 +146,14 @@ static bool step_newton(const solver *own) {
       drop_zero_rows(own);
       break;
     }
-    length = first_turn < length ? first_turn : length / 2;
+    length = first_turn < length ? fmax(first_turn, tries < MOST_HALVINGS / 2 ? length / 8 : 0)
+                                 : length / 2;
   }
   return problem->count < count;
 }
 
-/* Measures how far each row that is not in use is past its threshold. Returns the duality gap. */
-static double survey(const solver *own) {
+/* Measures how far each row that is not in use is past its threshold. */
+static dt_survey survey(const solver *own) {
   const dt_joint_rows *problem = own->problem;
   const int64_t width = problem->width;
   const double noise = NOISE * sqrt(problem->energy);
@@ -169,13 +171,12 @@ static double survey(const solver *own) {
     penalty += own->thresholds[atom] * own->norms[a];
     own->excess[atom] = 0;
   }
-  const double lost = 1 - 1 / scale;
-  return fmax(0, error - along) * lost * lost / 2 + penalty - along / scale;
+  return (dt_survey){error - along, penalty, along, scale};
 }
 
 static void admit_rows(const solver *own) {
   dt_joint_rows *problem = own->problem;
-  for (int64_t wanted = dt_max(LEAST_NEWCOMERS, problem->count); wanted > 0; wanted--) {
+  for (int64_t wanted = dt_max(LEAST_NEWCOMERS, problem->count / 8); wanted > 0; wanted--) {
     int32_t best = 0;
     for (int32_t k = 1; k < problem->atoms->count; k++)
       best = own->excess[k] > own->excess[best] ? k : best;
@@ -191,21 +192,16 @@ double dt_shrink_jointly(dt_joint_rows *problem, const double *thresholds,
   const int64_t atoms = problem->atoms->count, size = atoms * problem->width;
   double *rows = problem->work, *rest = rows + 5 * size + problem->width;
   const solver own = {
-      problem,         thresholds,      rows, rows + size,  rows + 2 * size,  rows + 3 * size,
-      rows + 4 * size, rows + 5 * size, rest, rest + atoms, rest + 2 * atoms, rest + 3 * atoms};
-  const double unit = problem->energy / 2;
-  double least_gap = INFINITY;
-  int polishings = dt_polishings(stopping->tolerance);
-  problem->count = 0;
-  for (int64_t round = 0, idle = 0;; round++) {
-    const double gap = survey(&own);
-    idle = gap < least_gap ? 0 : idle + 1;
-    least_gap = fmin(least_gap, gap);
-    const bool met = !(gap > stopping->tolerance * unit);
-    if ((met && (problem->count == 0 || polishings-- == 0)) || round == stopping->max_rounds ||
-        idle == PATIENCE || dt_cancelled(problem->context)) {
-      return gap > 0 ? gap / unit : 0;
-    }
+      problem,         rest + 3 * atoms, rows, rows + size,  rows + 2 * size,  rows + 3 * size,
+      rows + 4 * size, rows + 5 * size,  rest, rest + atoms, rest + 2 * atoms, rest + 4 * atoms};
+  dt_rounds rounds = dt_begin_rounds(problem->energy, stopping->tolerance, stopping->max_rounds);
+  for (problem->count = 0;;) {
+    for (int64_t k = 0; k < atoms; k++) own.thresholds[k] = rounds.boost * thresholds[k];
+    drop_zero_rows(&own);
+    const dt_survey found = survey(&own);
+    const dt_verdict verdict = dt_judge_round(&rounds, &found);
+    if (verdict == DT_STOP || dt_cancelled(problem->context)) return rounds.gap;
+    if (verdict == DT_LOOK_AGAIN) continue;
     admit_rows(&own);
     for (int sweeps = 0; sweeps < SWEEPS; sweeps++) sweep(&own);
     drop_zero_rows(&own);

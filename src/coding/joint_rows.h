@@ -21,6 +21,9 @@ typedef struct dt_joint_rows {
   double *ridges;
 } dt_joint_rows;
 
+/* Keeps a system on unit atoms positive definite through rounding, when lambda does not. */
+#define DT_LEAST_RIDGE 1e-12
+
 static inline int64_t dt_joint_work(int64_t atoms, int64_t width) {
   return atoms * (3 * atoms + 5 * width + 8) + width;
 }

@@ -15,7 +15,7 @@ typedef struct settings {
   const dt_lasso_options *options;
   bool shared; /* the problem's penalties serve every signal that has no gaps */
   double *violations, *lambdas;
-  uint8_t *infeasible;
+  uint8_t *short_of_bound;
   dt_kinks *path; /* or NULL */
 } settings;
 
@@ -71,18 +71,19 @@ static void warm_start(const settings *job, const dt_coding_task *task, dt_code 
   }
 }
 
-/* Returns the lambda at which the path meets the bound, or -1. */
-static double follow_path(const settings *job, const dt_coding_task *task,
-                          const dt_shrinkage *problem, dt_code *code) {
+/* Keeps the lambda that it reaches. Returns whether that is where it should end. */
+static bool follow_path(const settings *job, const dt_coding_task *task,
+                        const dt_shrinkage *problem, dt_code *code) {
   const dt_lasso_options *options = job->options;
-  const dt_homotopy path = {task->signal,
-                            job->path ? options->lambda : 0,
-                            options->form == DT_BY_ERROR ? options->bound : -1,
-                            options->form == DT_BY_L1 ? options->bound : INFINITY,
-                            job->path ? dt_hear_kink : NULL,
-                            job->path};
+  dt_homotopy path = {task->signal,
+                      job->path ? options->lambda : 0,
+                      options->form == DT_BY_ERROR ? options->bound : -1,
+                      options->form == DT_BY_L1 ? options->bound : INFINITY,
+                      job->path ? dt_hear_kink : NULL,
+                      job->path,
+                      false};
   if (job->path) job->path->cut = task->atoms->cut;
-  const double lambda = job->kernels->homotopy(problem, &path, task->correlations, code);
+  job->lambdas[task->column] = job->kernels->homotopy(problem, &path, task->correlations, code);
   const dt_matrix values = {job->dictionary->atoms.type, 0, 0, code->values};
   int64_t kept = 0;
   for (int64_t a = 0; a < code->count; a++) {
@@ -91,7 +92,7 @@ static double follow_path(const settings *job, const dt_coding_task *task,
     kept += dt_get(&values, a) != 0;
   }
   code->count = kept;
-  return lambda;
+  return path.ended;
 }
 
 static double penalty_of(const dt_shrinkage *problem, dt_type type, const dt_code *code) {
@@ -121,28 +122,30 @@ static int64_t code_signal(const void *shared, const dt_coding_task *task, doubl
   if (!job->shared || task->atoms->cut)
     scale_penalties(job, task->column, by_path ? 1 : options->lambda, task->work, &problem);
   dt_code code = {0, task->indices, task->values};
-  double violation = INFINITY, lambda = 0;
+  double violation = INFINITY;
+  bool ended = true;
   if (by_path) {
-    lambda = job->lambdas[task->column] = follow_path(job, task, &problem, &code);
+    ended = follow_path(job, task, &problem, &code);
     *cost = penalty_of(&problem, job->dictionary->atoms.type, &code);
-    scale_penalties(job, task->column, fmax(lambda, 0), task->work, &problem);
+    scale_penalties(job, task->column, job->lambdas[task->column], task->work, &problem);
   } else if (options->start) {
     warm_start(job, task, &code);
   }
-  if (lambda >= 0 && !options->shoot)
+  if (!options->shoot && !job->path)
     violation = job->kernels->feature_sign(&problem, task->correlations, &code);
-  if (lambda >= 0 && violation > problem.tolerance)
+  if (violation > problem.tolerance && !by_path)
     violation = job->kernels->shoot(&problem, task->correlations, &code);
   job->violations[task->column] = violation;
 
   const double error = job->kernels->error(task->atoms, &code, task->signal, problem.work);
+  job->short_of_bound[task->column] = !ended;
   if (options->form != DT_BY_ERROR) {
     *cost = error / 2 + (by_path ? 0 : penalty_of(&problem, job->dictionary->atoms.type, &code));
     return code.count;
   }
   const double energy = job->kernels->error(task->atoms, &(dt_code){0}, task->signal, problem.work);
-  job->infeasible[task->column] =
-      lambda == 0 && error > options->bound + problem.tolerance * energy;
+  job->short_of_bound[task->column] =
+      error > options->bound + fmax(1e-9, problem.tolerance) * energy;
   if (!isfinite(error)) *cost = error;
   return code.count;
 }
@@ -205,7 +208,7 @@ static dt_status run(dt_context *context, settings *job, const dt_matrix *signal
   if (options->start) DT_TRY(check_start(context, options->start, unit->count, signals->cols));
   job->kernels = &context->kernels->real[type];
   DT_ALLOC(context, job->violations, signals->cols);
-  DT_ALLOC(context, job->infeasible, signals->cols);
+  DT_ALLOC(context, job->short_of_bound, signals->cols);
   if (by_path) DT_ALLOC(context, job->lambdas, signals->cols);
   const int64_t independent = options->ridge > 0 ? unit->count : dt_greatest_rank(unit);
   const double usual_tolerance = type == DT_F32 ? 1e-5 : 1e-12;
@@ -235,7 +238,7 @@ dt_status dt_lasso(dt_context *context, const dt_dictionary *dictionary, const d
   for (int64_t j = 0; j < signals->cols; j++) {
     report->violation = fmax(report->violation, job.violations[j]);
     report->unconverged += job.violations[j] > job.problem.tolerance * (1 + 1e-6);
-    report->infeasible += options->form == DT_BY_ERROR && job.infeasible[j];
+    report->short_of_bound += job.short_of_bound[j];
   }
   return DT_OK;
 }
@@ -254,11 +257,7 @@ dt_status dt_lasso_path(dt_context *context, const dt_dictionary *dictionary,
   DT_TRY(dt_matrix_new(context, DT_F64, 1, 1, &cost));
   DT_TRY(run(context, &job, signal, codes, &cost));
   DT_TRY(path.status);
-  if (job.lambdas[0] < 0) {
-    return DT_FAIL(
-        context, DT_NUMERICAL,
-        "the path has too many kinks, or over %d atoms in use; give a `lambda` of %g or more",
-        MAX_ACTIVE, path.lambda);
-  }
+  if (path.count == 0)
+    return DT_FAIL(context, DT_NUMERICAL, "the signal and the atoms are too far apart in size");
   return dt_gather_kinks(&path, codes, lambdas);
 }

@@ -28,9 +28,9 @@ static inline int64_t dt_weight_place(const dt_matrix *weights, int64_t atoms, i
 
 typedef struct dt_lasso_report {
   double violation; /* of the optimality conditions, relative to a signal's greatest correlation */
-  int64_t unconverged; /* signals whose violation is above the tolerance */
-  int64_t infeasible;  /* signals that no code brings within the error */
-  dt_matrix lambdas;   /* with a bound, the lambda that gives each code; in working memory */
+  int64_t unconverged;    /* signals whose violation is above the tolerance */
+  int64_t short_of_bound; /* signals whose path ends before it */
+  dt_matrix lambdas;      /* with a bound, the lambda that gives each code; in working memory */
 } dt_lasso_report;
 
 /* With P = sum of w_k |s_k| and E = |x - D s|^2, minimises for each signal
@@ -45,7 +45,8 @@ dt_status dt_lasso(dt_context *context, const dt_dictionary *dictionary, const d
                    dt_lasso_report *report);
 
 /* The codes of one signal at each kink of its path, from the empty one down to `options->lambda`,
- * and a row of their lambdas. Both are in working memory. */
+ * and a row of their lambdas. It ends sooner if the atoms in use are too many or too alike. Both
+ * are in working memory. */
 dt_status dt_lasso_path(dt_context *context, const dt_dictionary *dictionary,
                         const dt_matrix *signal, const dt_lasso_options *options, dt_sparse *codes,
                         dt_matrix *lambdas);

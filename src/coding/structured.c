@@ -9,6 +9,8 @@ typedef struct settings {
   const dt_real_kernels *kernels;
   const dt_dictionary *dictionary;
   double *gaps;
+  const dt_sparse *earlier; /* from f32, or NULL */
+  const dt_matrix *costs;
 } settings;
 
 /* A worker's memory has the atoms' norms and a residual before the kernel's own. */
@@ -16,8 +18,24 @@ static int64_t own_bytes(const dt_unit_atoms *atoms) {
   return 8 * (atoms->padded + dt_round_up(atoms->length, DT_ALIGNMENT));
 }
 
+static int64_t keep_earlier(const settings *job, const dt_coding_task *task, double *cost) {
+  const dt_matrix given = dt_sparse_values(job->earlier);
+  const int64_t first = job->earlier->starts[task->column],
+                count = job->earlier->starts[task->column + 1] - first;
+  for (int64_t a = 0; a < count; a++) {
+    task->indices[a] = job->earlier->indices[first + a];
+    ((double *)task->values)[a] =
+        dt_get(&given, first + a) /
+        dt_given_scale(job->dictionary, task->atoms->cut, task->indices[a]);
+  }
+  *cost = dt_get(job->costs, task->column);
+  return count;
+}
+
 static int64_t code_signal(const void *shared, const dt_coding_task *task, double *cost) {
   const settings *job = shared;
+  if (job->earlier && job->gaps[task->column] <= job->problem.tolerance)
+    return keep_earlier(job, task, cost);
   dt_structured problem = job->problem;
   dt_code code = {0, task->indices, task->values};
   void *residual = (double *)task->work + task->atoms->padded;
@@ -42,22 +60,36 @@ dt_gap_report dt_report_gaps(const double *gaps, int64_t count, double tolerance
   return report;
 }
 
+static dt_status run(dt_context *context, settings *job, const dt_matrix *signals, dt_presence mask,
+                     dt_sparse *codes) {
+  const dt_unit_atoms *unit = &job->dictionary->unit;
+  const dt_type type = job->dictionary->atoms.type;
+  const dt_coder coder = {code_signal, job, unit->count,
+                          own_bytes(unit) + dt_structured_bytes(unit, type), mask};
+  job->kernels = &context->kernels->real[type];
+  return dt_code_signals(context, job->dictionary, signals, &coder, codes, job->costs);
+}
+
 dt_status dt_structured_lasso(dt_context *context, const dt_dictionary *dictionary,
                               const dt_matrix *signals, const dt_structured_options *options,
                               dt_sparse *codes, const dt_matrix *costs, dt_gap_report *report) {
-  const dt_unit_atoms *unit = &dictionary->unit;
-  const dt_type type = dictionary->atoms.type;
   settings job = {{.context = context,
                    .forest = options->forest,
                    .nonnegative = options->nonnegative,
                    .tolerance = options->stopping.tolerance,
                    .max_rounds = options->stopping.max_rounds},
-                  &context->kernels->real[type],
-                  .dictionary = dictionary};
+                  .dictionary = dictionary,
+                  .costs = costs};
   DT_ALLOC(context, job.gaps, signals->cols);
-  const dt_coder coder = {code_signal, &job, unit->count,
-                          own_bytes(unit) + dt_structured_bytes(unit, type), options->mask};
-  DT_TRY(dt_code_signals(context, dictionary, signals, &coder, codes, costs));
+  DT_TRY(run(context, &job, signals, options->mask, codes));
+  *report = dt_report_gaps(job.gaps, signals->cols, job.problem.tolerance);
+  if (report->unconverged == 0 || dictionary->atoms.type == DT_F64) return DT_OK;
+  const dt_sparse earlier = *codes;
+  dt_dictionary wide;
+  DT_TRY(dt_dictionary_new(context, &dictionary->atoms, DT_F64, &wide));
+  job.dictionary = &wide;
+  job.earlier = &earlier;
+  DT_TRY(run(context, &job, signals, options->mask, codes));
   *report = dt_report_gaps(job.gaps, signals->cols, job.problem.tolerance);
   return DT_OK;
 }

@@ -26,7 +26,7 @@ typedef struct dt_structured_options {
 } dt_structured_options;
 
 /* For each signal minimises |x - D s|^2 / 2 + the sum over groups of w_g |s_g|_2, and puts that
- * minimum in `costs`. `codes` is made in working memory. */
+ * minimum in `costs`. `codes` is made in working memory. It is f64 if some signal needed that. */
 dt_status dt_structured_lasso(dt_context *context, const dt_dictionary *dictionary,
                               const dt_matrix *signals, const dt_structured_options *options,
                               dt_sparse *codes, const dt_matrix *costs, dt_gap_report *report);

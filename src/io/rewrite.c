@@ -49,8 +49,8 @@ static dt_status fill_raster(dt_context *context, const dt_image *image, const d
 }
 
 dt_status dt_rewrite(dt_context *context, const char *path, const dt_image *image, const char *like,
-                     bool every_band) {
-  if (dt_is_tiff(like)) return dt_rewrite_tiff(context, path, image, like, every_band);
+                     bool every_band, const dt_image *kept) {
+  if (dt_is_tiff(like)) return dt_rewrite_tiff(context, path, image, like, every_band, kept);
   dt_buffer content;
   dt_raster old, raster;
   DT_TRY(dt_read_file(context, like, &content));

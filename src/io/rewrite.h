@@ -5,8 +5,10 @@
 
 #include "io/raster.h"
 
-/* `image` has the shape that reading `like` gave. A palette becomes RGB, and a GIF a PNG. */
+/* `image` has the shape that reading `like` gave. A palette becomes RGB, and a GIF a PNG. Where
+ * `kept`, which has one channel or as many, is 0, a missing value is replaced too; it may be NULL.
+ */
 dt_status dt_rewrite(dt_context *context, const char *path, const dt_image *image, const char *like,
-                     bool every_band);
+                     bool every_band, const dt_image *kept);
 
 #endif

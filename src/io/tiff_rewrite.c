@@ -12,6 +12,7 @@ typedef struct rewriting {
   bool every_band;
   dt_page *pages;
   int64_t count, channel, old_channel;
+  const dt_image *kept;
 } rewriting;
 
 /* The page as it is written. */
@@ -69,16 +70,19 @@ static float level_at(const rewriting *job, const dt_page *form, bool rendered, 
                       int64_t pixel) {
   const int64_t area = job->image->rows * job->image->cols,
                 alpha = job->every_band ? -1 : form->alpha;
+  const int64_t channel = job->channel + sample - (alpha >= 0 && sample > alpha);
   if (job->old.image.pixels && !rendered) {
     const float *old = job->old.image.pixels + job->old_channel * area + pixel,
                 level = old[sample * area];
     const bool gap = level == job->old.no_data &&
                      (!job->old.photo || (old[0] == old[area] && old[0] == old[2 * area]));
     if (sample == form->alpha && !job->every_band) return level;
-    if (gap || !isfinite(level)) return level;
+    const dt_image *kept = job->kept;
+    const bool filled =
+        kept && kept->pixels[dt_min(channel, kept->channels - 1) * area + pixel] == 0;
+    if ((gap || !isfinite(level)) && !filled) return level;
   }
-  return job->image
-      ->pixels[(job->channel + sample - (alpha >= 0 && sample > alpha)) * area + pixel];
+  return job->image->pixels[channel * area + pixel];
 }
 
 static dt_status write_plane(const rewriting *job, const dt_page *own, bool rendered) {
@@ -153,9 +157,13 @@ static dt_status rewrite(rewriting *job, const char *path, const char *like) {
 }
 
 dt_status dt_rewrite_tiff(dt_context *context, const char *path, const dt_image *image,
-                          const char *like, bool every_band) {
-  rewriting job = {context, dt_open_tiff(context, like, "rmO"), .image = image,
-                   .old = {.every_band = true}, .every_band = every_band};
+                          const char *like, bool every_band, const dt_image *kept) {
+  rewriting job = {context,
+                   dt_open_tiff(context, like, "rmO"),
+                   .image = image,
+                   .old = {.every_band = true},
+                   .every_band = every_band,
+                   .kept = kept};
   if (!job.source) return dt_tiff_damaged(context);
   const dt_status status = rewrite(&job, path, like);
   TIFFClose(job.source);

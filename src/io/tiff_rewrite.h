@@ -6,6 +6,6 @@
 #include "io/raster.h"
 
 dt_status dt_rewrite_tiff(dt_context *context, const char *path, const dt_image *image,
-                          const char *like, bool every_band);
+                          const char *like, bool every_band, const dt_image *kept);
 
 #endif

@@ -7,6 +7,9 @@
 /* Below this share of the first lambda, kinks are rounding noise. */
 static const double LEAST_LAMBDA = 64 * EPSILON;
 
+/* Against the sum of the values: with more left of their equations, they are not to be trusted. */
+static const double ROUGH = 4096 * EPSILON;
+
 enum { MOST_REFINEMENTS = 4 };
 
 typedef struct walk {
@@ -21,9 +24,10 @@ typedef struct walk {
 
 /* Changes `values` until start - G values is lambda z t on the atoms in use, and leaves that
  * product in `result`. The inverse gathers rounding along the path, so one step may not be enough.
- */
-INLINE void solve(const walk *at, const real *start, double lambda, double *values, real *result) {
+ * Returns false if it has gathered too much. */
+INLINE bool solve(const walk *at, const real *start, double lambda, double *values, real *result) {
   const search *state = &at->state;
+  double before = INFINITY;
   for (int round = 0;; round++) {
     publish(state, values, at->code);
     subtract_code(state->problem->atoms, start, state->indices, at->code->values, state->count,
@@ -33,19 +37,24 @@ INLINE void solve(const walk *at, const real *start, double lambda, double *valu
       const int32_t atom = state->indices[a];
       state->lacks[a] = result[atom] - lambda * state->signs[a] * at->thresholds[atom];
       worst = fabs(state->lacks[a]) > worst ? fabs(state->lacks[a]) : worst;
-      size += fabs(values[a]);
+      size += fabs(values[a]) + fabs(start[atom]);
     }
-    if (worst <= 2 * EPSILON * size || round == MOST_REFINEMENTS) return;
+    if (!(worst < before)) {
+      for (int64_t a = 0; a < state->count; a++) values[a] -= state->step[a];
+      return worst <= ROUGH * size;
+    }
+    if (worst <= 2 * EPSILON * size || round == MOST_REFINEMENTS) return worst <= ROUGH * size;
+    before = worst;
     apply_inverse(state, state->lacks);
     for (int64_t a = 0; a < state->count; a++) values[a] += state->step[a];
   }
 }
 
-INLINE void refresh(const walk *at) {
-  solve(at, at->start, at->lambda, at->state.values, at->correlations);
+INLINE bool refresh(const walk *at) {
+  return solve(at, at->start, at->lambda, at->state.values, at->correlations);
 }
 
-/* Leaves w in `step`, and returns q. */
+/* Leaves w in `step`, and returns q; or -1. */
 INLINE double aim(const walk *at) {
   const search *state = &at->state;
   double *w = state->overlaps, rate = 0;
@@ -53,7 +62,7 @@ INLINE double aim(const walk *at) {
     state->lacks[a] = state->signs[a] * at->thresholds[state->indices[a]];
   apply_inverse(state, state->lacks);
   memcpy(w, state->step, state->count * sizeof *w);
-  solve(at, at->zeros, -1, w, at->slopes);
+  if (!solve(at, at->zeros, -1, w, at->slopes)) return -1;
   for (int64_t a = 0; a < state->count; a++) {
     rate += w[a] * state->signs[a] * at->thresholds[state->indices[a]];
     state->step[a] = w[a];
@@ -107,8 +116,8 @@ INLINE bool tell(const walk *at, const dt_homotopy *path) {
   return !path->at_kink || path->at_kink(path->listener, at->lambda, at->code);
 }
 
-double KERNEL(homotopy)(const dt_shrinkage *problem, const dt_homotopy *path,
-                        const void *correlations, dt_code *code) {
+double KERNEL(homotopy)(const dt_shrinkage *problem, dt_homotopy *path, const void *correlations,
+                        dt_code *code) {
   const dt_unit_atoms *atoms = problem->atoms;
   real *work = problem->work;
   code->count = 0;
@@ -132,8 +141,9 @@ double KERNEL(homotopy)(const dt_shrinkage *problem, const dt_homotopy *path,
   bar_active(&at);
   for (int64_t left = 64 * (problem->max_active + 8) + atoms->count;
        left > 0 && !dt_cancelled(problem->context); left--) {
-    refresh(&at);
-    const double whole = fall_to_end(&at, path, aim(&at), residual);
+    const double rate = refresh(&at) ? aim(&at) : -1;
+    if (!(rate >= 0)) break;
+    const double whole = fall_to_end(&at, path, rate, residual);
     double length = whole, sign = 0;
     int32_t entering =
         state->count < dt_greatest_rank(atoms) ? next_entry(&at, &length, &sign) : -1;
@@ -154,10 +164,10 @@ double KERNEL(homotopy)(const dt_shrinkage *problem, const dt_homotopy *path,
       if (pivot <= LEAST_PIVOT) continue;
       admit(state, entering, pivot, sign, 0);
     }
-    if (leaving < 0 && entering < 0) refresh(&at);
-    if (!tell(&at, path)) break;
-    if (leaving < 0 && entering < 0) return at.lambda;
+    path->ended = leaving < 0 && entering < 0;
+    if (path->ended) refresh(&at);
+    if (!tell(&at, path) || path->ended) break;
   }
   publish(state, state->values, code);
-  return -1;
+  return at.lambda;
 }

@@ -111,10 +111,11 @@ typedef struct dt_homotopy {
   double least_lambda, max_squared_error, max_penalty; /* 0, -1 and infinity are no limits */
   bool (*at_kink)(void *listener, double lambda, const dt_code *code); /* or NULL; false stops it */
   void *listener;
+  bool ended; /* says that it got there, before the atoms in use were too many or too alike */
 } dt_homotopy;
 
-/* Follows the path from the empty code. Returns the lambda at its end, or -1 if it got stuck. */
-typedef double dt_homotopy_kernel(const dt_shrinkage *problem, const dt_homotopy *path,
+/* Follows the path from the empty code. Returns the lambda that it reached. */
+typedef double dt_homotopy_kernel(const dt_shrinkage *problem, dt_homotopy *path,
                                   const void *correlations, dt_code *code);
 
 /* Groups of atoms, of which two are apart or one holds the other. The atoms have places in an order
@@ -146,16 +147,13 @@ typedef struct dt_structured {
   void *work; /* aligned, with dt_structured_bytes */
 } dt_structured;
 
-/* A code may be off by the root of its gap. A tight tolerance asks for all its digits, which one
- * more round of Newton's method gives. */
-static inline int dt_polishings(double tolerance) { return tolerance < 1e-9; }
-
 static inline int64_t dt_structured_bytes(const dt_unit_atoms *atoms, dt_type type) {
   const int64_t entry = (int64_t)dt_type_size(type);
   return 2 * atoms->padded * atoms->count * entry + 64 * (atoms->padded + DT_ALIGNMENT) * 8;
 }
 
-/* Gives the code over the unit atoms and its `penalty`. Returns the duality gap over |x|^2 / 2. */
+/* Gives the code over the unit atoms and its `penalty`. Returns the duality gap over |x|^2 / 2; or
+ * infinity, if the problem needs f64. */
 typedef double dt_structured_kernel(const dt_structured *problem, const void *correlations,
                                     dt_code *code, double *penalty);
 

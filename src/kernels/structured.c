@@ -1,20 +1,22 @@
 /* The lasso with a forest of groups, by working sets. Each round looks at all the atoms, takes
  * those in use and the most promising others, and improves the code on them alone.
- *
- * With e the residual and c = D'e, the point e / t is feasible for the dual if shrinking c by t
- * times the weights leaves nothing. Then the duality gap is |e|^2 (1 - 1/t)^2 / 2 + penalty - c's /
- * t. */
+ */
 #include "kernels/gram.h"
+#include "kernels/rounds.h"
 #include "kernels/working_set.h"
 
-enum { LEAST_NEWCOMERS = 16, PROXIMAL_STEPS = 6, MOST_PROXIMAL_STEPS = 2048, PATIENCE = 64 };
+enum { LEAST_NEWCOMERS = 16, PROXIMAL_STEPS = 6, MOST_PROXIMAL_STEPS = 256 };
 
 /* A correlation below this share of |x| times the atom's norm is rounding noise. */
 static const real NOISE = 4 * EPSILON;
 
+/* A penalty this much lighter than one that empties the code is lost in float32's Gram matrix. */
+static const double LIGHTEST = 1000;
+
 typedef struct solver {
   const dt_structured *problem;
   const real *start;
+  dt_forest forest;                          /* with the present boost */
   real *unit_correlations;                   /* by atom */
   real *code, *correlations;                 /* by place */
   real *squares, *norms, *shares, *promises; /* by group */
@@ -32,7 +34,8 @@ INLINE void *take(char **work, int64_t padded) {
 
 INLINE solver lay_out(const dt_structured *problem, const real *start) {
   const int64_t padded = problem->atoms->padded, square = padded * problem->atoms->count;
-  solver own = {problem, start, .set = {problem->context, .nonnegative = problem->nonnegative}};
+  solver own = {problem, start, *problem->forest,
+                .set = {problem->context, .nonnegative = problem->nonnegative}};
   working_set *set = &own.set;
   char *work = problem->work;
   real **reals[] = {&own.unit_correlations, &own.code,     &own.correlations,
@@ -49,6 +52,7 @@ INLINE solver lay_out(const dt_structured *problem, const real *start) {
   for (size_t k = 0; k < sizeof set->sums / sizeof *set->sums; k++)
     set->sums[k] = take(&work, padded);
   set->forest.weights = take(&work, padded);
+  own.forest.weights = take(&work, padded);
   *set->forest.ends++ = 0;
   set->gram = (real *)work;
   set->factor = set->gram + square;
@@ -56,10 +60,12 @@ INLINE solver lay_out(const dt_structured *problem, const real *start) {
   return own;
 }
 
-/* Writes the code over the unit atoms, and measures it. Returns the duality gap. */
-INLINE double survey(const solver *own, dt_code *code, double *penalty) {
+/* Writes the code over the unit atoms, and measures it. */
+INLINE dt_survey survey(const solver *own, double boost, dt_code *code) {
   const dt_structured *problem = own->problem;
-  const dt_forest *forest = problem->forest;
+  const dt_forest *forest = &own->forest;
+  for (int64_t g = 0; g < forest->count; g++)
+    forest->weights[g] = boost * problem->forest->weights[g];
   const real *norms = problem->norms, noise = NOISE * (real)sqrt(problem->energy);
   real *values = code->values;
   code->count = 0;
@@ -87,26 +93,24 @@ INLINE double survey(const solver *own, dt_code *code, double *penalty) {
 
   real *unbounded = own->shares; /* 1 where no group at or above it has a weight */
   unbounded[forest->count] = 1;
-  *penalty = 0;
+  double penalty = 0;
   for (int64_t g = forest->count - 1; g >= 0; g--) {
     const bool top = unbounded[forest->parents[g]] != 0;
     unbounded[g] = top && forest->weights[g] == 0;
-    if (own->squares[g] > 0) *penalty += forest->weights[g] * sqrt(own->squares[g]);
+    if (own->squares[g] > 0) penalty += forest->weights[g] * sqrt(own->squares[g]);
     if (unbounded[g] != 0) {
       if (own_product(forest, g, own->correlations, own->correlations) > 0) excess = INFINITY;
     } else if (top && own->norms[g] > excess * forest->weights[g]) {
       excess = own->norms[g] / forest->weights[g];
     }
   }
-  const double lost = 1 - 1 / excess;
-  return fmax(0, fmax(0, error - along) * lost * lost / 2 + *penalty - along / excess);
+  return (dt_survey){error - along, penalty, along, excess};
 }
 
 /* Marks in `numbers` the groups in use, and others with about `wanted` atoms. Those are the ones
- * that a proximal step would bring in fastest, each with the groups above it. Returns whether there
- * are any of those. */
-INLINE bool choose_groups(const solver *own, int64_t wanted) {
-  const dt_forest *forest = own->problem->forest;
+ * that a proximal step would bring in fastest, each with the groups above it. */
+INLINE void choose_groups(const solver *own, int64_t wanted) {
+  const dt_forest *forest = &own->forest;
   int32_t *candidates = own->set.listed[0];
   int64_t count = 0;
   own->shares[forest->count] = 1;
@@ -122,7 +126,6 @@ INLINE bool choose_groups(const solver *own, int64_t wanted) {
     candidates[count] = g;
     count += own->promises[count] > 0;
   }
-  const bool any = count > 0;
   while (wanted > 0 && count > 0) {
     int64_t best = 0;
     for (int64_t k = 1; k < count; k++) best = own->promises[k] > own->promises[best] ? k : best;
@@ -133,11 +136,10 @@ INLINE bool choose_groups(const solver *own, int64_t wanted) {
     candidates[best] = candidates[--count];
     own->promises[best] = own->promises[count];
   }
-  return any;
 }
 
 INLINE void gather_groups(solver *own) {
-  const dt_forest *whole = own->problem->forest;
+  const dt_forest *whole = &own->forest;
   dt_forest *part = &own->set.forest;
   int32_t size = 0, count = 0;
   for (int64_t g = 0; g < whole->count; g++) {
@@ -186,26 +188,24 @@ INLINE void gather_atoms(const solver *own) {
 double KERNEL(structured)(const dt_structured *problem, const void *correlations, dt_code *code,
                           double *penalty) {
   solver own = lay_out(problem, correlations);
-  const double unit = problem->energy / 2;
-  double least_gap = INFINITY;
-  int polishings = dt_polishings(problem->tolerance);
-  int64_t wanted = LEAST_NEWCOMERS, steps = PROXIMAL_STEPS, idle = 0, in_use = -1;
-  for (int64_t round = 0;; round++) {
-    const double gap = survey(&own, code, penalty);
-    idle = gap < least_gap || code->count > in_use ? 0 : idle + 1;
-    const bool met = !(gap > problem->tolerance * unit);
-    if ((met && (code->count == 0 || polishings-- == 0)) || round == problem->max_rounds ||
-        idle == PATIENCE || dt_cancelled(problem->context)) {
-      return gap > 0 ? gap / unit : 0;
-    }
+  dt_rounds rounds = dt_begin_rounds(problem->energy, problem->tolerance, problem->max_rounds);
+  /* With no penalty, a few atoms that are nearly dependent would get huge values. */
+  int64_t wanted = problem->atoms->count;
+  for (int64_t g = 0; g < own.forest.count; g++)
+    wanted = problem->forest->weights[g] > 0 ? LEAST_NEWCOMERS : wanted;
+  for (int64_t steps = PROXIMAL_STEPS;;) {
+    const dt_survey found = survey(&own, rounds.boost, code);
+    const dt_verdict verdict = dt_judge_round(&rounds, &found);
+    *penalty = found.penalty;
+    if (REAL_BYTES == 4 && code->count == 0 && found.excess > LIGHTEST) return INFINITY;
+    if (verdict == DT_STOP || dt_cancelled(problem->context)) return rounds.gap;
+    if (verdict == DT_LOOK_AGAIN) continue;
     /* Some groups of a tree can only come in together, and some problems defeat Newton's method. */
-    if (idle > 0) {
+    if (rounds.idle > 0) {
       wanted = dt_min(2 * wanted, problem->atoms->count);
       steps = dt_min(2 * steps, MOST_PROXIMAL_STEPS);
     }
-    least_gap = fmin(least_gap, gap);
-    in_use = dt_max(in_use, code->count);
-    choose_groups(&own, dt_max(wanted, code->count / 2));
+    choose_groups(&own, dt_max(wanted, code->count / 8));
     gather_groups(&own);
     gather_atoms(&own);
     if (!KERNEL(improve)(&own.set, steps)) steps = dt_min(2 * steps, MOST_PROXIMAL_STEPS);

@@ -3,10 +3,11 @@
  * (w / r) (I - s s' / r^2) to the Hessian. A group that a step would turn about is set to zero. */
 #include "kernels/working_set.h"
 
-enum { MOST_NEWTON_STEPS = 8, MOST_HALVINGS = 8 };
+enum { MOST_NEWTON_STEPS = 16, MOST_HALVINGS = 12 };
 
-/* Against its diagonal entry. A singular Hessian then gives a long step, which ends at a zero. */
-static const real LEAST_PIVOT = 64 * EPSILON;
+/* The share of its diagonal that the Hessian gains. A singular one then gives a long step, which
+ * ends at a zero. An atom whose pivot rounding takes even so stays where it is. */
+static const real DAMPING = REAL_BYTES == 4 ? (real)2e-6 : (real)1e-12;
 
 /* Newton's method stops once it foresees this share of the gain that it first did. */
 static const real ENOUGH = (real)0.02;
@@ -65,7 +66,9 @@ INLINE real greatest_curvature(const working_set *set) {
     }
     greatest = greater(greatest, sums);
   }
-  return fmin(greatest_lane(greatest), sqrt(sum_lanes(squares)));
+  const real frobenius = sqrt(sum_lanes(squares)); /* its squares may underflow */
+  return frobenius > sqrt(FLT_MIN) ? fmin(greatest_lane(greatest), frobenius)
+                                   : greatest_lane(greatest);
 }
 
 /* FISTA, which starts again when it overshoots. */
@@ -126,12 +129,13 @@ INLINE real solve(const working_set *set, real *pull, real *step) {
   for (int32_t k = 0; k < set->size && !dt_cancelled(set->context); k++) {
     if (set->code[k] == 0) continue;
     real *column = set->factor + k * set->stride;
-    const real least = LEAST_PIVOT * column[k];
+    const real least = DAMPING * column[k];
+    column[k] += least;
     later[k] = 0;
     for (int64_t u = 0; u < count; u++) row[u] = set->factor[used[u] * set->stride + k];
     subtract(set, column, set->factor, used, row, count, k, column);
     const real inverse_root = inverse_roots[count] =
-        1 / sqrt(column[k] > least ? column[k] : least);
+        column[k] > least / 2 ? 1 / sqrt(column[k]) : 0;
     const real part = parts[count] = pull[k] * inverse_root;
     for (int64_t i = (int64_t)k / WORKING_STEP * WORKING_STEP; i < set->stride; i += LANES) {
       const vector entries = keep_where(load(later + i) != 0, load(column + i) * inverse_root);
@@ -159,6 +163,9 @@ INLINE real change_of(const working_set *set, const real *squares, const real *c
   }
   subtract_product(set, mean, move, mean);
   real change = -dot(set, mean, move, 0) / 2;
+  for (int64_t k = 0; k < set->size;
+       k++) /* a long move must gain more than rounding could pretend */
+    change += 4 * EPSILON * set->gram[k * set->stride + k] * move[k] * move[k];
   group_products(&set->forest, moved, move, growth);
   for (int64_t g = 0; g < set->forest.count; g++) {
     if (growth[g] == 0) continue;
@@ -215,7 +222,8 @@ INLINE real step_newton(const working_set *set, bool *whole) {
       *whole = length == 1 && first_turn > 1;
       return gain;
     }
-    length = first_turn < length ? first_turn : length / 2;
+    length = first_turn < length ? fmax(first_turn, tries < MOST_HALVINGS / 2 ? length / 8 : 0)
+                                 : length / 2;
   }
   return -1;
 }

@@ -191,3 +191,26 @@ def test_inpaint_of_flat_and_tiny_pictures_and_with_wrong_masks():
         "replace this input"
         in dictum("inpaint", "a.png", "--mask", "mask.png", "-o", ".", status=1).stderr
     )
+
+
+def test_inpaint_fills_the_no_data_under_its_mask_and_reads_alpha():
+    clean = np.float32(np.sin(np.arange(200) / 3) * np.ones((150, 1)))
+    gaps, border = np.zeros((2, *clean.shape), bool)
+    gaps[8:11, 20:40], border[:, -3:] = True, True
+    tifffile.imwrite("a.tif", np.where(gaps | border, np.nan, clean))
+    Image.fromarray(np.uint8(np.dstack([np.full((*gaps.shape, 3), 255), 255 * gaps]))).save("m.png")
+    dictum("inpaint", "a.tif", "--mask", "m.png", "-o", "out")
+    filled = tifffile.imread("out/a.tif")
+    assert np.array_equal(np.isnan(filled), border) and np.nanmax(abs(filled - clean)) < 0.2
+    Image.fromarray(np.uint8(np.dstack([np.zeros((*gaps.shape, 3)), 255 * gaps]))).save("m.png")
+    assert "hides nothing" in dictum("inpaint", "a.tif", "--mask", "m.png", "-o", "out").stderr
+
+
+def test_an_empty_column_with_no_header_is_one_of_gaps():
+    rows, labels = write_table("train.csv", 1, share=0)
+    dictum("train", "crc", "train.csv", "-o", "m.npz")
+    pathlib.Path("one.csv").write_text(
+        ",".join("" if k == 4 else str(v) for k, v in enumerate(rows[1]))
+    )
+    dictum("predict", "m.npz", "one.csv", "-o", "out.csv")
+    assert [row["class"] for row in csv.DictReader(open("out.csv"))] == ["b"]

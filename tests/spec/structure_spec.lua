@@ -93,7 +93,8 @@ describe("the group and tree lasso", function()
             costs = costs + group[2] * codes:rows(group[1]):norm(1)
           end
           near(costs, R)
-          near(R, select(2, coder(atoms:astype "f32", X:astype "f32", options)), 1e-4)
+          local narrow = select(2, coder(atoms:astype "f32", X:astype "f32", options))
+          assert.is_true((narrow - R):abs():le(1e-5 * X:pow(2):sum(1)):all())
         end)
       end
     end
@@ -298,5 +299,26 @@ describe("a structured coder", function()
       end
     end
     near(labels:sort(), dictum.train("src", data, { coder = "group_lasso" }).coder.settings.groups)
+  end)
+end)
+
+describe("a penalty that is next to nothing", function()
+  it("gives the least-squares fit, with repeated atoms too", function()
+    local half = D:columns("1:20"):normalise()
+    for _, atoms in ipairs { D, dictum.hcat(half, half + 1e-7 * D:columns "21:40") } do
+      for _, lambda in ipairs { 0, 1e-9 } do
+        for dtype, limit in pairs { f32 = 1e-3, f64 = 1e-6 } do
+          for coder, options in pairs {
+            [dictum.group_lasso] = { groups = 4 },
+            [dictum.tree_lasso] = { parents = 2 },
+            [dictum.joint_lasso] = {},
+          } do
+            local S, R =
+              coder(atoms:astype(dtype), X:astype(dtype), merge(options, { lambda = lambda }))
+            assert.is_true(R:max() < limit and S:abs():max() < 100)
+          end
+        end
+      end
+    end
   end)
 end)

@@ -1,6 +1,8 @@
 -- The picture that `--mask` names.
 local files = require "dictum.io.files"
 local native = require "dictum.native"
+local paths = require "dictum.base.paths"
+local progress = require "dictum.base.progress"
 local text = require "dictum.base.text"
 
 local holes = {}
@@ -18,7 +20,13 @@ function holes.read_mask(path)
   local brightness = planes:shape(3) <= 4
       and planes:slice(":", ":", "1:" .. math.min(3, planes:shape(3))):max(3)
     or planes
-  return brightness:le(math.max(0, brightness:max()) / 2)
+  local alpha = paths.extension(path) == "png" and select(2, native.inspect_mask(path)).alpha
+  if alpha then brightness = brightness:mul(alpha) end
+  local present = brightness:le(math.max(0, brightness:max()) / 2)
+  if present:all() then
+    progress.note("warning: %s hides nothing: what is missing must be white, and opaque", path)
+  end
+  return present
 end
 
 return holes

@@ -84,13 +84,13 @@ end
 ---@param every_band? boolean
 ---@return string remark
 local function restore_picture(job, restore, every_band)
-  local result, remark
+  local result, remark, kept
   do
     local image = native.read_image(job.path, { every_band = every_band })
-    result, remark = restore(image, native.origin_of(image).white)
+    result, remark, kept = restore(image, native.origin_of(image).white)
   end
   collectgarbage() -- the writer reads the original again
-  native.rewrite_image(job.output, result, job.path, every_band)
+  native.rewrite_image(job.output, result, job.path, every_band, kept)
   return remark
 end
 

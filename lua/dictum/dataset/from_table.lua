@@ -241,7 +241,11 @@ end
 function from_table.read(path, given, rule, labelled)
   local layout = csv_layout.find(path, expected_of(given, rule))
   local plan = text.within(path, assign, layout, given, rule, labelled)
-  if not plan.order then csv_layout.leave_out_others(path, layout, plan.roles) end
+  -- An empty column that makes up a model's features is one of gaps.
+  local fits = rule
+    and select(2, table.concat(plan.roles):gsub("n", "")) == rule.length
+    and not text_columns(layout, plan.roles)[1]
+  if not (plan.order or fits) then csv_layout.leave_out_others(path, layout, plan.roles) end
   local advice = not plan.order and "; --ignore COLUMN leaves a column out" or nil
   local roles = {}
   for column, role in ipairs(plan.roles) do

@@ -29,7 +29,7 @@ inpaint.options = {
   rounds = { default = 8, type = "natural", help = "of joint coding; 0 is the dictionary alone" },
 }
 
-local MOST_SIZE, MARGIN, LEARNING_LAMBDA = 16, 32, 1
+local MOST_SIZE, MARGIN, SMALL_TILE, LEARNING_LAMBDA = 16, 24, 64, 1
 -- A patch is scaled by its own contrast, plus this share of the picture's.
 local LEAST_CONTRAST = 0.1
 -- Joint coding's first and last sigma, against the picture's contrast; and its step, which overshoots.
@@ -145,6 +145,30 @@ local function fill_tile(tile, D, contrast, settings)
   return estimate
 end
 
+---The tiles that have gaps: large ones, or small ones if with their margins they have fewer pixels.
+---@param present Image
+---@return Cut[][]
+local function parts_with_gaps(present)
+  local function list(down, across)
+    local parts = { pixels = 0 }
+    for _, col in ipairs(across) do
+      for _, row in ipairs(down) do
+        if not present:slice(row.own, col.own):all() then
+          parts[#parts + 1], parts.pixels =
+            { row, col }, parts.pixels + #present:slice(row.outer, col.outer)
+        end
+      end
+    end
+    return parts
+  end
+  local large = list(tiles.plan(present, MARGIN))
+  local small = list(
+    tiles.cuts(present:shape(1), SMALL_TILE, MARGIN),
+    tiles.cuts(present:shape(2), SMALL_TILE, MARGIN)
+  )
+  return small.pixels < large.pixels and small or large
+end
+
 ---@param image Image of one or three channels, with 0 in its gaps
 ---@param present Image
 ---@param settings table<string, any>
@@ -158,19 +182,16 @@ local function fill(image, present, settings)
   local D, contrast = learn_from(marked, settings)
   if not D then return result end
   local low, high = result:min(), result:max()
-  local down, across = tiles.plan(image, MARGIN)
-  local bar <close> = progress.start("inpainting", #down * #across)
-  for _, col in ipairs(across) do
-    for _, row in ipairs(down) do
-      if not present:slice(row.own, col.own):all() then
-        local filled =
-          fill_tile(tiles.large_enough(marked:slice(row.outer, col.outer)), D, contrast, settings)
-        result:set(row.own, col.own, ":", filled:slice(row.inner, col.inner):clip(low, high))
-        -- The collector would wait for garbage in proportion to the whole picture.
-        if #image > 16 * tiles.WHOLE then collectgarbage() end
-      end
-      bar:advance()
-    end
+  local parts = parts_with_gaps(present)
+  local bar <close> = progress.start("inpainting", #parts)
+  for _, part in ipairs(parts) do
+    local row, col = part[1], part[2]
+    local filled =
+      fill_tile(tiles.large_enough(marked:slice(row.outer, col.outer)), D, contrast, settings)
+    result:set(row.own, col.own, ":", filled:slice(row.inner, col.inner):clip(low, high))
+    -- The collector would wait for garbage in proportion to the whole picture.
+    if #image > 16 * tiles.WHOLE then collectgarbage() end
+    bar:advance()
   end
   return result, D
 end

@@ -78,9 +78,13 @@ static dt_lasso_options read_lasso(dt_call *call) {
   return options;
 }
 
+/* The end of a path is badly conditioned, so it is always followed in f64. */
 static int lasso(dt_call *call) {
-  dt_coding job = dt_begin_coding(call, DT_F32);
+  dt_read_options(call, 3);
   dt_lasso_options options = read_lasso(call);
+  dt_coding job = dt_begin_coding(call, options.form == DT_PENALISED ? DT_F32 : DT_F64);
+  if (options.tolerance == 0 && options.form != DT_PENALISED)
+    options.tolerance = job.costs.type == DT_F32 ? 1e-5 : 1e-10;
   options.mask = job.mask;
   dt_sparse start;
   if (dt_push_option(call, "init")) {
@@ -94,11 +98,11 @@ static int lasso(dt_call *call) {
     dt_warn(call, "%" PRId64 " of %" PRId64 " codes did not converge; the worst violation is %.2g",
             report.unconverged, job.signals.cols, report.violation);
   }
-  if (report.infeasible > 0) {
+  if (report.short_of_bound > 0) {
     dt_warn(call,
-            "no code brings %" PRId64 " of %" PRId64
-            " signals within that error; they get the nearest",
-            report.infeasible, job.signals.cols);
+            "%" PRId64 " of %" PRId64
+            " signals cannot be brought to that bound; they get the nearest code",
+            report.short_of_bound, job.signals.cols);
   }
   dt_end_coding(call, &job);
   dt_set_number(call, "violation", report.violation);
@@ -129,7 +133,6 @@ static const dt_option path_options[] = {
     DT_MASK_OPTION,
     {0}};
 
-/* The end of a path is badly conditioned, so it is always followed in f64. */
 static int lasso_path(dt_call *call) {
   dt_coding job = dt_begin_coding(call, DT_F64);
   dt_lasso_options options = read_lasso(call);
@@ -137,6 +140,9 @@ static int lasso_path(dt_call *call) {
   dt_matrix lambdas;
   dt_check(call, dt_lasso_path(call->context, &job.dictionary, &job.signals, &options, &job.codes,
                                &lambdas));
+  const double last = dt_get(&lambdas, lambdas.cols - 1);
+  if (last > options.lambda + 1e-12 * dt_get(&lambdas, 0))
+    dt_warn(call, "it ends at lambda %.3g, where the atoms in use are too many or too alike", last);
   dt_check(call, dt_sparse_as_type(call->context, &job.codes, job.costs.type, &job.codes));
   dt_push_sparse(call, &job.codes);
   dt_push_copy(call, &lambdas, job.costs.type);

@@ -264,9 +264,13 @@ static int write_image(dt_call *call) {
 static int rewrite_image(dt_call *call) {
   const char *path = dt_string_argument(call, 1, "the path");
   const dt_image image = dt_image_argument(call, 2);
+  const bool fills = !lua_isnoneornil(call->lua, 5);
+  const dt_image kept = fills ? dt_image_argument(call, 5) : image;
+  if (kept.rows != image.rows || kept.cols != image.cols)
+    dt_raise(call, "the mask is of another size");
   dt_check_file(call, path,
                 dt_rewrite(call->context, path, &image, dt_string_argument(call, 3, "the original"),
-                           lua_toboolean(call->lua, 4)));
+                           lua_toboolean(call->lua, 4), fills ? &kept : NULL));
   return 0;
 }
 
@@ -295,7 +299,7 @@ static const dt_operation operations[] = {
      "Writes an 8-bit PNG or JPEG, with values outside 0..1 clipped; or a TIFF of floats.",
      .options = image_options},
     {"rewrite_image", DT_INTERNAL, rewrite_image,
-     "(path: string, image: Picture, original: string, every_band?: boolean)",
+     "(path: string, image: Picture, original: string, every_band?: boolean, kept?: Picture)",
      .help = "See io/rewrite.h."},
     {"open_picture", DT_INTERNAL, open_picture,
      "(path: string, most: integer): any, integer?, integer?, integer?",
