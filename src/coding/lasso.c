@@ -4,6 +4,7 @@
 #include "core/threads.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Feature-sign search keeps a square of this side for each thread. */
 enum { MAX_ACTIVE = 2048 };
@@ -39,10 +40,14 @@ DT_WIDE static void scale_penalties(const settings *job, int64_t column, double 
   const dt_matrix *weights = job->options->weights;
   void *ridges = dt_column(&both, 1);
   double run[DT_CHUNK];
-  for (int64_t first = 0; first < atoms->padded; first += DT_CHUNK) {
+  const bool alike = weights && weights->type == both.type;
+  if (alike)
+    memcpy(storage, dt_entry(weights, dt_weight_place(weights, atoms->count, 0, column)),
+           atoms->count * dt_type_size(both.type));
+  for (int64_t first = alike ? atoms->count : 0; first < atoms->padded; first += DT_CHUNK) {
     const int64_t count = dt_min(DT_CHUNK, atoms->padded - first);
     for (int64_t k = 0; k < count; k++) run[k] = 1;
-    if (weights) {
+    if (weights && !alike) {
       dt_load(weights, dt_weight_place(weights, atoms->count, first, column),
               dt_min(count, atoms->count - first), run);
     }

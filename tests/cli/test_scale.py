@@ -25,6 +25,20 @@ def arrays_of(path):
     )
 
 
+@pytest.mark.parametrize("method", ["mod", "ksvd", "descent"])
+def test_ranks_learn_alike_when_only_one_has_gaps(method):
+    X = np.random.default_rng(1).normal(size=(8, 301))
+    np.save("init.npy", X[:, -6:])
+    X[:, :100][np.random.default_rng(2).random((8, 100)) < 0.3] = np.nan
+    np.save("X.npy", X)
+    settings = [
+        f"--set={word}" for word in ["mask=true", "init=init.npy", "sparsity=2", f"method={method}"]
+    ]
+    dictum("learn", "X.npy", "-o", "1.npy", *settings)
+    mpirun(2, "learn", "X.npy", "-o", "2.npy", *settings)
+    assert abs(np.load("1.npy") - np.load("2.npy")).max() < 1e-8
+
+
 def test_ranks_learn_the_same_dictionary():
     X = np.random.default_rng(1).normal(size=(8, 501))
     np.save("X.npy", X)
