@@ -116,6 +116,16 @@ INLINE bool tell(const walk *at, const dt_homotopy *path) {
   return !path->at_kink || path->at_kink(path->listener, at->lambda, at->code);
 }
 
+/* The least at which the code is 0. */
+INLINE double emptying_lambda(const dt_shrinkage *problem, const real *correlations) {
+  double lambda = 0;
+  for (int64_t k = 0; k < problem->atoms->count; k++) {
+    const real size = problem->nonnegative ? correlations[k] : fabs(correlations[k]);
+    lambda = fmax(lambda, (double)size / ((const real *)problem->thresholds)[k]);
+  }
+  return lambda;
+}
+
 double KERNEL(homotopy)(const dt_shrinkage *problem, dt_homotopy *path, const void *correlations,
                         dt_code *code) {
   const dt_unit_atoms *atoms = problem->atoms;
@@ -133,10 +143,7 @@ double KERNEL(homotopy)(const dt_shrinkage *problem, dt_homotopy *path, const vo
   search *state = &at.state;
   real *residual =
       (real *)((char *)work + dt_shrinkage_bytes(atoms, problem->max_active)) - atoms->length;
-  for (int64_t k = 0; k < atoms->count; k++) {
-    const real size = problem->nonnegative ? at.start[k] : fabs(at.start[k]);
-    at.lambda = fmax(at.lambda, (double)size / at.thresholds[k]);
-  }
+  at.lambda = fmax(at.lambda, emptying_lambda(problem, correlations));
   const double noise = LEAST_LAMBDA * at.lambda;
   bar_active(&at);
   for (int64_t left = 64 * (problem->max_active + 8) + atoms->count;

@@ -7,8 +7,8 @@
 
 #include <math.h>
 
-/* A look at the code, with the penalty times `boost`. With e the residual and c = D'e, the point e
- * / t is feasible for the dual if shrinking c by t times the weights leaves nothing. */
+/* A look at the code, with the penalty times `boost`. With e the residual and c = D'e, the point
+ * e/t is feasible for the dual if shrinking c by t times the weights leaves nothing. */
 typedef struct dt_survey {
   double error, penalty; /* |e|^2, and the penalty's value */
   double along;          /* c's */
@@ -29,8 +29,13 @@ typedef enum dt_verdict { DT_STOP, DT_IMPROVE, DT_LOOK_AGAIN } dt_verdict;
 static inline dt_rounds dt_begin_rounds(double energy, double tolerance, int64_t most) {
   /* A code may be off by the root of its gap. A tight tolerance asks for all its digits, which one
    * more round of Newton's method gives. */
-  return (dt_rounds){energy / 2, tolerance, most,     1,
-                     0,          INFINITY,  INFINITY, .polished = tolerance >= 1e-9};
+  return (dt_rounds){.unit = energy / 2,
+                     .tolerance = tolerance,
+                     .left = most,
+                     .boost = 1,
+                     .least_gap = INFINITY,
+                     .least_cost = INFINITY,
+                     .polished = tolerance >= 1e-9};
 }
 
 static inline dt_verdict dt_set_boost(dt_rounds *rounds, double boost) {

@@ -1,4 +1,4 @@
-"""Tables with gaps, occluded faces and inpainting."""
+"""Tables with gaps, occluded faces, inpainting, and the plot of a path."""
 import csv
 import json
 import pathlib
@@ -214,3 +214,12 @@ def test_an_empty_column_with_no_header_is_one_of_gaps():
     )
     dictum("predict", "m.npz", "one.csv", "-o", "out.csv")
     assert [row["class"] for row in csv.DictReader(open("out.csv"))] == ["b"]
+
+
+def test_a_path_is_plotted_with_a_line_for_each_atom_in_use():
+    lua(
+        """local S, lambdas = dictum.lasso_path(dictum.eye(9), dictum.range(1, 9):t(), {lambda = 6.5})
+        plot(lambdas, S, "path.svg")"""
+    )
+    drawn = pathlib.Path("path.svg").read_text()
+    assert "gnuplot_plot_3" in drawn and "gnuplot_plot_4" not in drawn

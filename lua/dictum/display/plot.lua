@@ -78,13 +78,15 @@ local function series_of(x, y, settings)
     y = y.errors or curve_of(y, settings.field)
   end
   x = x and as_rows(x)
+  local given = native.matrix(y)
+  local fits = x and #given > 0 and given:shape(2) == x:shape(2)
   -- The codes along a path have a row for each atom, and most of those stay 0.
-  if x and native.type(y) == "Sparse" and y:nnz() > 0 and not settings.legend then
-    y = y:rows(y:nnz(2):find())
-  end
-  y = x and #native.matrix(y) > 0 and native.matrix(y):shape(2) == x:shape(2) and native.matrix(y)
-    or as_rows(y)
-  if settings.kind == "histogram" and not settings.legend then y = y:reshape(1, -1) end
+  local is_path = fits
+    and x:shape(1) == 1
+    and native.type(y) == "Sparse"
+    and given:any()
+    and not settings.legend
+  y = is_path and given:rows(given:nnz(2):find()) or fits and given or as_rows(given)
   x = x or native.range(1, y:shape(2))
   if x:shape(2) ~= y:shape(2) or x:shape(1) ~= 1 and x:shape(1) ~= y:shape(1) then
     text.fail("x is %dx%d but y is %dx%d", x:shape(1), x:shape(2), y:shape())
