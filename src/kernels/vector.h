@@ -113,7 +113,7 @@ INLINE void store_some(real *target, vector value, int64_t count) {
 INLINE vector load_some(const real *source, int64_t count) {
   if (count == LANES) return load(source);
   vector value = {0};
-  for (int k = 0; k < count; k++) value[k] = source[k];
+  for (int k = 0; k < count && k < LANES; k++) value[k] = source[k];
   return value;
 }
 

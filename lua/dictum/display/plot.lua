@@ -82,7 +82,7 @@ local function series_of(x, y, settings)
   local fits = x and #given > 0 and given:shape(2) == x:shape(2)
   -- The codes along a path have a row for each atom, and most of those stay 0.
   local is_path = fits
-    and x:shape(1) == 1
+    and assert(x):shape(1) == 1
     and native.type(y) == "Sparse"
     and given:any()
     and not settings.legend
