@@ -8,9 +8,6 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
-/* As in mod.c. */
-static const double RIDGE = 1e-10;
-
 /* The rows whose systems are held at once. */
 enum { MOST_ROWS = 16, MOST_ENTRIES = 1 << 24 };
 
@@ -58,7 +55,7 @@ static void gather_row(const dt_context *context, const dt_fit *fit, const dt_sp
 }
 
 dt_status dt_masked_direction(dt_context *context, const dt_fit *fit, const dt_matrix *weights,
-                              const dt_matrix *direction) {
+                              double ridge, const dt_matrix *direction) {
   const int64_t atoms = direction->cols, size = (atoms + 1) * atoms;
   const int64_t at_once = dt_clamp(MOST_ENTRIES / size, 1, MOST_ROWS);
   dt_sparse codes;
@@ -74,7 +71,7 @@ dt_status dt_masked_direction(dt_context *context, const dt_fit *fit, const dt_m
     DT_PARALLEL_FOR(context, count)
     for (int64_t r = 0; r < count; r++) {
       double *system = systems + r * size, *pull = system + atoms * atoms;
-      for (int64_t k = 0; k < atoms; k++) system[k * atoms + k] *= 1 + RIDGE;
+      for (int64_t k = 0; k < atoms; k++) system[k * atoms + k] *= 1 + ridge;
       dt_cholesky_factor(context, system, atoms, 0);
       dt_cholesky_apply(system, atoms, pull, 1);
       for (int64_t k = 0; k < atoms; k++)

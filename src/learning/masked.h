@@ -12,7 +12,7 @@ dt_status dt_fill_from_codes(dt_context *context, const dt_fit *fit);
 /* MOD's direction (f64). Each row of it has a system of its own, from the signals that have that
  * row. */
 dt_status dt_masked_direction(dt_context *context, const dt_fit *fit, const dt_matrix *weights,
-                              const dt_matrix *direction);
+                              double ridge, const dt_matrix *direction);
 
 /* One atom's turn in K-SVD. The residuals are 0 in the gaps, and stay so. */
 typedef struct dt_masked_atom {

@@ -37,7 +37,7 @@ static dt_status solve(dt_context *context, const dt_fit *fit, const dt_statisti
   dt_matrix pull;
   DT_TRY(dt_clone(context, &fit->atoms, DT_F64, result));
   DT_TRY(dt_matrix_new(context, DT_F64, DT_SHAPE_OF(result), &pull));
-  DT_TRY(fit->mask ? dt_masked_direction(context, fit, options->weights, &pull)
+  DT_TRY(fit->mask ? dt_masked_direction(context, fit, options->weights, RIDGE, &pull)
                    : find_direction(context, result, statistics, &pull));
   double *entries = result->data;
   for (int64_t k = 0; k < dt_count(result); k++) entries[k] += options->step * dt_get(&pull, k);

@@ -1,15 +1,9 @@
 #include "margin/ssvm.h"
 
+#include "core/cholesky.h"
 #include "core/elementwise.h"
 
 #include <math.h>
-
-static double dot(const double *a, const double *b, int64_t count) {
-  double sum = 0;
-#pragma omp simd reduction(+ : sum) simdlen(8)
-  for (int64_t i = 0; i < count; i++) sum += a[i] * b[i];
-  return sum;
-}
 
 dt_status dt_violations_new(dt_context *context, const dt_matrix *w, const dt_matrix *truth,
                             const dt_matrix *violator, const dt_matrix *losses, double cost,
@@ -41,11 +35,11 @@ dt_status dt_violations_new(dt_context *context, const dt_matrix *w, const dt_ma
 
 static double slack_of(const dt_violations *given, int64_t k, const double *w) {
   return fmax(0, dt_get(&given->losses, k) +
-                     dot(w, dt_column(&given->differences, k), given->differences.rows));
+                     dt_dot(w, dt_column(&given->differences, k), given->differences.rows));
 }
 
 static dt_ssvm_report measure(const dt_violations *given, const double *w) {
-  dt_ssvm_report report = {.objective = dot(w, w, given->differences.rows) / 2};
+  dt_ssvm_report report = {.objective = dt_dot(w, w, given->differences.rows) / 2};
   for (int64_t k = 0; k < given->losses.cols; k++) {
     const double slack = slack_of(given, k, w);
     report.objective += given->cost * slack;
@@ -78,7 +72,7 @@ static double find_move(const dt_violations *given, int64_t k, const double *w, 
                share = slack_of(given, k, w) > 0 ? given->cost : 0;
   for (int64_t i = 0; i < length; i++) move[i] = -share * d[i] - block[i];
   move[length] = share * dt_get(&given->losses, k) - block[length];
-  return move[length] - dot(move, w, length);
+  return move[length] - dt_dot(move, w, length);
 }
 
 dt_status dt_ssvm_frank_wolfe(dt_context *context, const dt_violations *given, const dt_matrix *w,
@@ -92,7 +86,7 @@ dt_status dt_ssvm_frank_wolfe(dt_context *context, const dt_violations *given, c
   for (int64_t k = 0; k < blocks->cols; k++) {
     double *block = dt_column(blocks, k);
     const double rise = find_move(given, k, weights, block, move),
-                 curvature = dot(move, move, length);
+                 curvature = dt_dot(move, move, length);
     const double step = rise <= 0 ? 0 : rise >= curvature ? 1 : rise / curvature;
     for (int64_t i = 0; i <= length; i++) block[i] += step * move[i];
     for (int64_t i = 0; i < length; i++) weights[i] += step * move[i];

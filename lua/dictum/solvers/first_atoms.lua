@@ -42,6 +42,7 @@ end
 ---@param settings table<string, any>
 ---@return Matrix
 function first_atoms.make(source, settings)
+  if settings.init and settings.method ~= "kmeans" then return settings.init end
   if settings.mask then
     local X = source:load()
     source = stream.open(missing.fill(X, missing.mean(X, 2)), { sharded = source.sharded })
@@ -51,7 +52,6 @@ function first_atoms.make(source, settings)
       .kmeans(source --[[@as any]], settings.atoms, options.pick(kmeans.options, settings))
       :normalise()
   end
-  if settings.init then return settings.init end
   -- Noise makes up for too few signals.
   local drawn = source:draw(settings.atoms, settings.seed)
   local noise = native.randn(

@@ -38,6 +38,13 @@ local function amounts(t)
   return type(t) == "table" and plain or t
 end
 
+---@param X any
+---@param t any
+---@return any
+local function soft(X, t)
+  return (X - t):hinge() - (-X - t):hinge()
+end
+
 ---Calls `body(X, settings)` with the vectors as columns.
 ---@param name string
 ---@param X any
@@ -64,8 +71,7 @@ end
 ---@return Matrix
 function prox.l1(X, t)
   return text.within("prox.l1", function()
-    X, t = operand(X), amounts(t)
-    return (X - t):hinge() - (-X - t):hinge()
+    return soft(operand(X), amounts(t))
   end)
 end
 
@@ -92,7 +98,8 @@ prox.elastic_net_options =
 function prox.elastic_net(X, t, given)
   return text.within("prox.elastic_net", function()
     local ridge = options.check(prox.elastic_net_options, given).ridge
-    return prox.l1(operand(X), amounts(t)):div(1 + ridge * amounts(t))
+    X, t = operand(X), amounts(t)
+    return soft(X, t):div(1 + ridge * t)
   end)
 end
 
@@ -193,7 +200,7 @@ end
 function prox.l1_ball(X, radius, given)
   return on_columns("l1_ball", X, given, function(columns)
     local cut = level(columns:abs(), options.accept("the radius", "penalty", radius or 1)):hinge()
-    return (columns - cut):hinge() - (-columns - cut):hinge()
+    return soft(columns, cut)
   end)
 end
 
