@@ -12,16 +12,18 @@ export PYTHONPATH := $(abspath tests/tools)
 BUILD_PACKAGES := build-essential pkg-config liblua5.4-dev libreadline-dev lua-argparse lua-dkjson \
 	lua-filesystem-dev libopenblas-openmp-dev liblapacke-dev libstb-dev libexif-dev libpng-dev \
 	libzip-dev libcsv-dev liblbfgs-dev libtiff-dev libmaxflow-dev libmatio-dev liblinear-dev \
-	libchafa-dev libglib2.0-dev zlib1g-dev libssl-dev libjpeg-dev libgif-dev libfftw3-dev
+	libchafa-dev libglib2.0-dev zlib1g-dev libssl-dev libjpeg-dev libgif-dev libfftw3-dev \
+	libsndfile1-dev
 # For plots, video files and many machines. All else works without them.
 OPTIONAL_PACKAGES := gnuplot-nox ffmpeg libopenmpi-dev openmpi-bin
-TEST_PACKAGES := time procps lua5.4 luarocks libcmocka-dev lua-busted libvlfeat-dev python3-pytest python3-pexpect \
-	python3-numpy python3-scipy python3-sklearn python3-skimage python3-pil python3-tifffile
+WHEEL_PACKAGES := python3-pip python3-setuptools python3-wheel
+TEST_PACKAGES := $(WHEEL_PACKAGES) time procps lua5.4 luarocks libcmocka-dev lua-busted libvlfeat-dev python3-pytest python3-pexpect \
+	python3-numpy python3-scipy python3-sklearn python3-skimage python3-pil python3-tifffile poppler-utils
 CHECK_PACKAGES := clang clang-format clang-tidy libomp-dev lua-check black shellcheck libdnnl-dev
 
 C_FILES = $(shell find src tests -name '*.[ch]' -o -name '*.cpp')
 COMPILE = $(MAKE) --no-print-directory -s -j$(JOBS) -f src/build.mk BUILD=$(BUILD)
-SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE := CFLAGS='-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all' KERNEL_CFLAGS=-O2
 PYTHON_STYLE := --quiet --line-length 100
 
 # Shell code that prints those of the Debian packages $1 that are not installed.
@@ -44,7 +46,7 @@ endef
 
 .NOTPARALLEL:
 .PHONY: all help setup setup-checks setup-peers demo test test-native sanitize check format reference bench \
-	accuracy clean module portable test-latest fuzz install uninstall dist deb
+	accuracy clean module portable test-latest fuzz install uninstall dist deb wheel python-engine site test-python test-cli
 
 all: ## build build/dictum
 	$(call require,$(BUILD_PACKAGES),setup)
@@ -62,13 +64,26 @@ setup-checks: setup ## also the formatters and linters; needs npm and micromamba
 		npm install --silent --prefix $(TOOLS) @johnnymorganz/stylua-bin@2.5.2
 	@[ -x $(TOOLS)/luals/bin/lua-language-server ] || \
 		micromamba create -y -q -p $(abspath $(TOOLS))/luals -c conda-forge lua-language-server=3.17.1
+	@[ -x $(TOOLS)/mypy/bin/mypy ] || $(CONDA_CREATE) $(abspath $(TOOLS))/mypy mypy numpy python=3.12
 	@[ -x $(TOOLS)/ruff/bin/ruff ] || $(CONDA_CREATE) $(abspath $(TOOLS))/ruff ruff=0.16.9
 
 demo: all ## train on texture mosaics and segment unseen ones
 	$(BUILD)/dictum demo -o $(BUILD)/demo.png
 
-test: test-native ## run all the tests
+test: test-native test-cli test-python ## run all the tests
+
+test-cli: all
 	DICTUM=$(abspath $(BUILD))/dictum $(PYTHON) -m pytest -q --tb=short tests/cli
+
+site: wheel
+	@rm -rf $(BUILD)/site
+	$(or $(WITH),$(PYTHON)) -m pip install --quiet --no-deps --no-index --target $(BUILD)/site \
+		$(BUILD)/dictum-$(VERSION)-*.whl
+
+# The tests see only the installed wheel. WITH is another Python that has pytest, pip and scikit-learn.
+test-python: site ## test the Python package; WITH=path/to/python picks the interpreter
+	DICTUM=$(abspath $(BUILD))/dictum PYTHONPATH=$(abspath $(BUILD))/site \
+		$(or $(WITH),$(PYTHON)) -m pytest -q --tb=short tests/python
 
 test-native: all
 	$(call require,$(TEST_PACKAGES),setup)
@@ -77,14 +92,14 @@ test-native: all
 	$(BUILD)/dictum tests/tools/busted.lua tests/spec
 
 sanitize: ## run the C and Lua tests under AddressSanitizer and UBSan
-	@$(MAKE) --no-print-directory test-native BUILD=build/sanitize CFLAGS='-O1 -g $(SANITIZE)'
+	@$(MAKE) --no-print-directory test-native BUILD=build/sanitize $(SANITIZE)
 
 fuzz: ## feed damaged files to the parsers under the sanitizers, for SECONDS=120 from SEED=1
-	@$(MAKE) --no-print-directory all BUILD=build/sanitize CFLAGS='-O1 -g $(SANITIZE)'
+	@$(MAKE) --no-print-directory all BUILD=build/sanitize $(SANITIZE)
 	build/sanitize/dictum tests/fuzz/run.lua $(or $(SECONDS),120) $(or $(SEED),1)
 
 portable: ## build with clang, and without MPI or any x86 extension, and test the kernels
-	@$(COMPILE) BUILD=build/portable CC=clang CXX=clang++ SETS=portable MPI= CFLAGS=-O1
+	@$(COMPILE) BUILD=build/portable CC=clang CXX=clang++ SETS=portable MPI= CFLAGS=-O1 KERNEL_CFLAGS=-O2
 	build/portable/dictum tests/tools/busted.lua $(addprefix tests/spec/,omp_spec.lua lasso_spec.lua vision_spec.lua)
 
 LATEST = $(abspath build/latest)
@@ -93,10 +108,12 @@ CONDA_CREATE = micromamba create -y -q --override-channels -c conda-forge -p
 # ffmpeg is kept apart, since its many libraries would stand in for the system's. That GCC has a C
 # library of its own, and the system's other libraries need the system's. The Debian package
 # is left out, since it cannot depend on these libraries.
-test-latest: ## run the tests with conda-forge's current GCC and libraries; needs micromamba
+test-latest: ## run the tests with conda-forge's current GCC, libraries and Python; needs micromamba
 	rm -rf $(LATEST)
 	$(CONDA_CREATE) $(LATEST)/env gcc gxx 'openblas=*=openmp*' libmatio libtiff libpng libjpeg-turbo
 	$(CONDA_CREATE) $(LATEST)/video ffmpeg
+	$(CONDA_CREATE) $(LATEST)/python python pip pytest scikit-learn pandas
+	@$(MAKE) --no-print-directory test-python WITH=$(LATEST)/python/bin/python
 	@mkdir $(LATEST)/bin && ln -s ../video/bin/ffmpeg ../video/bin/ffprobe $(LATEST)/bin
 	@for env in env video; do micromamba list -p $(LATEST)/$$env; done | \
 		awk '$$1 ~ /^(gcc|openblas|libmatio|libtiff|libpng|libjpeg-turbo|ffmpeg)$$/ && !seen[$$1]++ {print $$1, $$2}'
@@ -104,15 +121,18 @@ test-latest: ## run the tests with conda-forge's current GCC and libraries; need
 	system="--sysroot=/ -idirafter /usr/include/$$arch -B/usr/lib/$$arch -Wl,-rpath-link,/usr/lib/$$arch"; \
 	PATH="$(LATEST)/bin:$$PATH" OMP_NUM_THREADS=3 OMP_WAIT_POLICY=passive \
 	PYTEST_ADDOPTS=--ignore=tests/cli/test_packages.py \
-	PKG_CONFIG_PATH=$(LATEST)/env/lib/pkgconfig $(MAKE) --no-print-directory test BUILD=build/latest \
+	PKG_CONFIG_PATH=$(LATEST)/env/lib/pkgconfig $(MAKE) --no-print-directory test-native test-cli BUILD=build/latest \
 		CC="$(LATEST)/env/bin/gcc $$system" CXX="$(LATEST)/env/bin/g++ $$system" ARCH=$$arch \
 		BLAS_LIB=$(LATEST)/env/lib BLAS_INCLUDE=$(LATEST)/env/include WERROR=-Werror
 
 check: all ## check formatting, lint, types, and that the reference is current
 	@clang-format --dry-run --Werror $(C_FILES)
 	$(TOOLS)/node_modules/.bin/stylua --check lua examples tests
-	black $(PYTHON_STYLE) --check tests
-	$(TOOLS)/ruff/bin/ruff check --no-cache --select E,F,W --line-length 120 tests
+	black $(PYTHON_STYLE) --check src/python tests
+	$(TOOLS)/ruff/bin/ruff check --no-cache --select E,F,W --line-length 120 src/python tests
+	$(TOOLS)/mypy/bin/mypy --config-file src/python/pyproject.toml --cache-dir build/mypy src/python/dictum src/python/setup.py
+	@$(COMPILE) $(BUILD)/python/lua.pyi
+	$(TOOLS)/mypy/bin/mypy --strict --cache-dir build/mypy $(BUILD)/python/lua.pyi
 	shellcheck .ci/run
 	$(PYTHON) tests/tools/layers.py
 	luacheck --quiet --no-color lua examples tests
@@ -128,7 +148,7 @@ check: all ## check formatting, lint, types, and that the reference is current
 format: ## format every source file
 	@clang-format -i $(C_FILES)
 	$(TOOLS)/node_modules/.bin/stylua lua examples tests
-	black $(PYTHON_STYLE) tests
+	black $(PYTHON_STYLE) src/python tests
 
 reference: all ## write doc/reference.md from the declarations
 	$(BUILD)/dictum tests/tools/reference.lua > $(BUILD)/reference.md
@@ -142,7 +162,7 @@ setup-peers: ## install PyTorch, SPORCO and oneDNN, the peers of the convolution
 	$(PEERS)/bin/pip install --quiet --no-deps sporco
 
 # The two variables would hold OpenBLAS, the yardstick, to a slower kernel.
-bench: all ## time dictum against its peers; ONLY=word picks some
+bench: site ## time dictum against its peers; ONLY=word picks some
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OMP_NUM_THREADS=1 $(PYTHON) tests/bench/run.py $(ONLY)
 
 accuracy: all ## train and score on the public sets in DATA; ONLY=word picks some
@@ -151,6 +171,13 @@ accuracy: all ## train and score on the public sets in DATA; ONLY=word picks som
 module: ## build build/dictum.so, the library for a stock Lua 5.4
 	$(call require,$(BUILD_PACKAGES),setup)
 	@$(COMPILE) $(BUILD)/dictum.so
+
+python-engine: all
+	@$(COMPILE) $(BUILD)/python/engine.so $(BUILD)/python/lua.pyi
+
+wheel: ## write the Python package to build/, as a wheel
+	$(call require,$(WHEEL_PACKAGES),setup)
+	BUILD=$(BUILD) $(PYTHON) -m pip wheel --quiet --no-deps --no-build-isolation --no-index -w $(BUILD) src/python
 
 ROOT = $(DESTDIR)$(PREFIX)
 

@@ -44,7 +44,7 @@ for round = 1, ROUNDS do
 end
 
 for _, result in ipairs { { "blurred", blurred }, { "deblurred", estimate } } do
-  local psnr = -10 * math.log((result[2] - clean):pow(2):mean(), 10)
+  local psnr = dictum.psnr(result[2], clean)
   print(("%-9s PSNR %.2f dB"):format(result[1], psnr))
 end
 dictum.write_image("deblurred.png", estimate)

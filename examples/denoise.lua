@@ -24,9 +24,7 @@ local noisy = clean + levels / 255 * dictum.randn(clean:shape(1), clean:shape(2)
 local denoised = denoise(noisy, levels / 255)
 
 for _, result in ipairs { { "noisy", noisy }, { "denoised", denoised } } do
-  print(
-    ("%-8s PSNR %.2f dB"):format(result[1], -10 * math.log((result[2] - clean):pow(2):mean(), 10))
-  )
+  print(("%-8s PSNR %.2f dB"):format(result[1], dictum.psnr(result[2], clean)))
 end
 dictum.write_image("denoised.png", denoised)
 print "wrote denoised.png, in 8 bits"

@@ -19,6 +19,6 @@ local S = omp(D, X - means, { mask = M, sparsity = 8 })
 local plain = dictum.where(present, clean, dictum.assemble(D * S + means, grid))
 local best = dictum.inpaint(damaged, { mask = present })
 for _, result in ipairs { { "masked K-SVD", plain }, { "dictum.inpaint", best } } do
-  print(("%s: %.2f dB"):format(result[1], -10 * math.log((result[2] - clean):pow(2):mean(), 10)))
+  print(("%s: %.2f dB"):format(result[1], dictum.psnr(result[2], clean)))
 end
 dictum.save("inpainted.png", dictum.image(dictum.hcat(damaged:grey(), best:grey(), clean:grey())))

@@ -6,11 +6,7 @@
 local SIDE = 32
 local X, atoms
 if arg[1] then
-  local faces, columns = dictum.dataset(arg[1]), {}
-  for index = 1, #faces do
-    columns[index] = faces:image(index):resize(SIDE, SIDE):grey():reshape(-1, 1)
-  end
-  X, atoms = dictum.hcat(columns), 49
+  X, atoms = dictum.dataset(arg[1]):signals { size = SIDE, grey = true }, 49
 else
   local down, across, parts = dictum.range(1, SIDE):t(), dictum.range(1, SIDE), {}
   -- Two eyes, their brows, a nose and a mouth: the row, the column, the height and the width.

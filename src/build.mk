@@ -1,8 +1,9 @@
 # Compiles and links. The Makefile at the top runs this in parallel, once the packages are there.
 BUILD ?= build
 CFLAGS ?= -O2 -g
+KERNEL_CFLAGS ?= -O3
 MODULE_LIBRARIES := zlib stb libzip libexif libpng libjpeg lapacke liblbfgs libtiff-4 maxflow matio libcrypto
-MODULE_LIBRARIES += glib-2.0 fftw3
+MODULE_LIBRARIES += glib-2.0 fftw3 sndfile
 PROGRAM_LIBRARIES := lua5.4 readline chafa
 LIBRARIES := $(MODULE_LIBRARIES) $(PROGRAM_LIBRARIES) lua5.4-filesystem
 # The package of Open MPI, if it is there. `make MPI=` builds without it.
@@ -35,7 +36,7 @@ KERNELS_f32 := $(filter-out %/choose.c,$(wildcard src/kernels/*.c))
 KERNELS_f64 := $(filter-out %/gradients.c,$(KERNELS_f32))
 
 HOST := $(wildcard src/bind/*.c src/bind/*/*.c src/shell/*.c)
-CORE := $(filter-out $(HOST) $(KERNELS_f32),$(wildcard src/*/*.c))
+CORE := $(filter-out $(HOST) $(KERNELS_f32) src/python/%,$(wildcard src/*/*.c))
 HOST_OBJECTS := $(HOST:%.c=$(BUILD)/%.o)
 CORE_OBJECTS := $(CORE:%.c=$(BUILD)/%.o) $(BUILD)/src/field/min_cut.o
 
@@ -43,7 +44,7 @@ define kernel_rule
 CORE_OBJECTS += $(KERNELS_$2:%.c=$(BUILD)/%.$1_$2.o)
 $(BUILD)/%.$1_$2.o: %.c
 	@mkdir -p $$(@D)
-	$$(COMPILE) -O3 -ffp-contract=fast $(FLAGS_$1) -DVARIANT=$1_$2 -DREAL_BYTES=$(BYTES_$2) -c $$< -o $$@
+	$$(COMPILE) $(KERNEL_CFLAGS) -ffp-contract=fast $(FLAGS_$1) -DVARIANT=$1_$2 -DREAL_BYTES=$(BYTES_$2) -c $$< -o $$@
 endef
 
 .PHONY: program always language
@@ -60,6 +61,20 @@ $(BUILD)/dictum: $(HOST_OBJECTS) $(CORE_OBJECTS)
 # module is never unloaded.
 $(BUILD)/dictum.so: $(MODULE_OBJECTS)
 	$(LINK) -shared -Wl,-z,nodelete $^ $(LDLIBS) -o $@
+
+# For Python. NumPy may have loaded another OpenBLAS of the same name, so this has a hidden one of its own,
+# and LAPACKE with it.
+HIDDEN_LIBRARIES := -llapacke -lopenblas
+$(BUILD)/python/engine.so: $(BUILD)/src/python/engine.o $(MODULE_OBJECTS)
+	@mkdir -p $(@D)
+	$(LINK) -shared -s -Wl,-z,defs,-z,nodelete,-Bsymbolic,--exclude-libs,ALL,--gc-sections $^ -L$(BLAS_LIB) \
+		-Wl,-Bstatic $(HIDDEN_LIBRARIES) -Wl,-Bdynamic -l:libgfortran.so.5 \
+		$(filter-out $(HIDDEN_LIBRARIES) -Wl%,$(LDLIBS)) $(shell pkg-config --libs lua5.4) -o $@
+
+$(BUILD)/python/lua.pyi: $(BUILD)/dictum
+	@mkdir -p $(@D)
+	$< -e 'io.write(require("dictum.python.pages").stubs())' > $@.new
+	@mv $@.new $@
 
 $(BUILD)/unit: $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c)) $(MODULE_OBJECTS)
 	$(LINK) -Wl,--wrap=malloc $^ $(LDLIBS) $(shell pkg-config --libs lua5.4) -lcmocka -o $@
@@ -97,4 +112,4 @@ $(BUILD)/embedded_files.h: always
 language:
 	@echo $(LANGUAGE) -DVARIANT=portable_f32 -DREAL_BYTES=4
 
--include $(HOST_OBJECTS:.o=.d) $(CORE_OBJECTS:.o=.d) $(wildcard $(BUILD)/tests/*/*.d)
+-include $(HOST_OBJECTS:.o=.d) $(CORE_OBJECTS:.o=.d) $(wildcard $(BUILD)/tests/*/*.d $(BUILD)/src/python/*.d)

@@ -5,12 +5,41 @@
 ---@field module string
 ---@field into? string they are fields of this table of `dictum`, and not of `dictum` itself
 ---@field class? string or they are the methods of this class
+---@field methods? boolean they are methods of every array too
+---@field differentiable? boolean
 ---@field from? string the module's own name for the only one
 ---@field [integer] string their names
 
 ---@type Export[]
 return {
   { topic = "Files", module = "io.files", "load", "save" },
+  {
+    topic = "Linear algebra",
+    module = "maths.composed",
+    methods = true,
+    differentiable = true,
+    "kron",
+    "distances",
+  },
+  {
+    topic = "Reductions and sorting",
+    module = "maths.composed",
+    methods = true,
+    differentiable = true,
+    "median",
+    "softmax",
+  },
+  { topic = "Metrics", module = "maths.quality", differentiable = true, "psnr", "ssim" },
+  { topic = "Signals of one dimension", module = "io.sound", "write_sound" },
+  {
+    topic = "Signals of one dimension",
+    module = "maths.series",
+    differentiable = true,
+    "frames",
+    "overlap_add",
+    "spectrogram",
+    "from_spectrogram",
+  },
   { topic = "Learning", module = "solvers.learn", "learn" },
   { topic = "Learning", module = "solvers.kmeans", "kmeans" },
   { topic = "Learning", module = "solvers.nmf", "nmf" },
@@ -58,7 +87,7 @@ return {
   },
   { topic = "Looking", module = "help", "help" },
   { topic = "Looking", module = "display.show", "show" },
-  { topic = "Looking", module = "display.plot", "plot" },
+  { topic = "Looking", module = "display.plot", "plot", "panels" },
   { topic = "Looking", module = "display.timing", "time", "profile" },
   { topic = "Looking", module = "shell.workspace", "who", "save_workspace", "load_workspace" },
   { topic = "Many machines", module = "io.cluster", into = "cluster", "rank", "size", "sum" },
@@ -77,9 +106,18 @@ return {
     "objects",
     "subset",
   },
-  { topic = "Data", module = "dataset.samples", class = "Dataset", "signals" },
+  { topic = "Data", module = "dataset.samples", class = "Dataset", "signals", "targets" },
   { topic = "Training and models", module = "training.train", "train" },
   { topic = "Training and models", module = "training.compare", "compare" },
+  { topic = "Training and models", module = "training.comparison", "load_comparison" },
+  {
+    topic = "Training and models",
+    module = "training.comparison",
+    class = "Comparison",
+    "csv",
+    "latex",
+    "save",
+  },
   { topic = "Training and models", module = "model", "load_model" },
   {
     topic = "Training and models",
@@ -106,6 +144,7 @@ return {
     "signals",
     "batch",
     "learn",
+    "learn_shared",
     "coder",
     "former",
   },
@@ -130,6 +169,8 @@ return {
     "parameters",
     "loss",
     "grad",
+    "measure",
+    "class_costs",
   },
   { topic = "Inside a recipe", module = "optim.field_loss", into = "training", "field_loss" },
   { topic = "Inside a recipe", module = "training.presence", into = "training", "presence" },

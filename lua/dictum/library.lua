@@ -38,6 +38,9 @@ for _, entry in ipairs(public.exports) do
   if entry.into then dictum[entry.into] = dictum[entry.into] or {} end
   for _, name in ipairs(entry.class and {} or entry) do
     (dictum[entry.into] or dictum)[name] = deferred(entry.module, entry.from or name)
+    for kind, class in pairs(entry.methods and native.classes or {}) do
+      class.__index[name] = kind ~= "CRF" and dictum[name] or nil
+    end
   end
 end
 

@@ -44,6 +44,10 @@ dt_status dt_pull_normalise(dt_context *context, const dt_matrix *x, const dt_ma
 void dt_pull_sort(const dt_matrix *order, const dt_lines *lines, const dt_matrix *seed,
                   const dt_matrix *into);
 
+/* For dt_scatter_add of columns with so many `rows`. */
+void dt_pull_scatter_add(const int32_t *places, int64_t rows, const dt_matrix *seed,
+                         const dt_matrix *into);
+
 /* algebra.c */
 
 /* `into` is the selected part of the gradient. */
@@ -62,6 +66,49 @@ dt_status dt_pull_product(dt_context *context, bool second, const dt_factor *oth
 /* For x with a x = b and a square `a`. Either `into` may be NULL. */
 dt_status dt_pull_solve(dt_context *context, const dt_matrix *a, const dt_matrix *x,
                         const dt_matrix *seed, const dt_matrix *into_a, const dt_matrix *into_b);
+
+/* decompositions.c. Any seed but that of the root or the pseudo-inverse may be NULL.
+ *
+ * The adjoints of vectors divide by the gaps between their values. At a repeated value a loss may
+ * still be smooth, but the seeds no longer hold enough to give its gradient. So the values are then
+ * parted by a hair, which decomposes a matrix nearby, and the loss is evaluated again. */
+
+/* Whether the sorted `values` are too close for those adjoints; `singular` ones, to 0 too. */
+bool dt_values_repeat(const dt_matrix *values, bool singular);
+
+/* Parts f64 values, which rise, or fall if they are `singular`. */
+void dt_part_values(const dt_matrix *values, bool singular);
+
+/* `parts` and `seeds` are of u, the values and v. */
+dt_status dt_pull_svd(dt_context *context, const dt_matrix *const parts[3],
+                      const dt_matrix *const seeds[3], const dt_matrix *into);
+
+/* Of the values and the vectors. As for the root, only the lower half of `into` gets anything. */
+dt_status dt_pull_eigen(dt_context *context, const dt_matrix *const parts[2],
+                        const dt_matrix *const seeds[2], const dt_matrix *into);
+
+dt_status dt_pull_lower_root(dt_context *context, const dt_matrix *root, const dt_matrix *seed,
+                             const dt_matrix *into);
+
+/* Of q and r. The first columns of `a` must be independent. */
+dt_status dt_pull_qr(dt_context *context, const dt_matrix *a, const dt_matrix *const parts[2],
+                     const dt_matrix *const seeds[2], const dt_matrix *into);
+
+/* It holds along changes that keep the rank. */
+dt_status dt_pull_pseudo_inverse(dt_context *context, const dt_matrix *a, const dt_matrix *inverse,
+                                 const dt_matrix *seed, const dt_matrix *into);
+
+/* Singular values of 0 pass nothing, which gives the subgradient of least norm. */
+dt_status dt_pull_nuclear_norm(dt_context *context, const dt_matrix *a, double seed,
+                               const dt_matrix *into);
+
+dt_status dt_pull_log_determinant(dt_context *context, const dt_matrix *a, double seed,
+                                  const dt_matrix *into);
+
+/* For x = a^+ b, where `a` is not square. Either `into` may be NULL. */
+dt_status dt_pull_least_squares(dt_context *context, const dt_matrix *a, const dt_matrix *b,
+                                const dt_matrix *seed, const dt_matrix *into_a,
+                                const dt_matrix *into_b);
 
 /* active.c */
 

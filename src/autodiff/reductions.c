@@ -83,3 +83,12 @@ void dt_pull_sort(const dt_matrix *order, const dt_lines *lines, const dt_matrix
     }
   }
 }
+
+void dt_pull_scatter_add(const int32_t *places, int64_t rows, const dt_matrix *seed,
+                         const dt_matrix *into) {
+  for (int64_t j = 0; j * rows < dt_count(into); j++) {
+    for (int64_t i = 0; i < rows && places[j] > 0; i++)
+      dt_put(into, i + j * rows,
+             dt_get(into, i + j * rows) + dt_get(seed, i + (places[j] - 1) * rows));
+  }
+}

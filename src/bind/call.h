@@ -6,12 +6,15 @@
 
 #include "core/cluster.h"
 #include "core/random.h"
+#include "io/cores.h"
 
 #include <lauxlib.h>
 
 /* What one Lua state keeps between calls. */
 typedef struct dt_host {
   int threads;
+  bool gives_way; /* nobody has set `threads`, so a busy machine gets fewer */
+  dt_load_gauge load;
   const struct dt_kernels *kernels;
   const atomic_int *cancel;
   const struct dt_cluster *cluster; /* NULL outside a launcher */
@@ -74,6 +77,7 @@ struct dt_call {
   int options;  /* the stack index of the checked options */
   bool located; /* the error already says where it happened */
   bool traced;  /* an argument is */
+  bool parted;  /* and its tape wants repeated values parted: see dt_ask_for_parting */
 };
 
 /* Pushes one of the Lua functions that the library gave to `set_hooks`. */

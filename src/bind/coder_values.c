@@ -31,7 +31,10 @@ dt_omp_options dt_pursuit_options(dt_call *call, int64_t length) {
   const double error = dt_number_option(call, "max_squared_error", -1);
   const int64_t usual = error < 0 ? dt_max(1, length / 10) : INT64_MAX;
   return (dt_omp_options){dt_integer_option(call, "sparsity", usual), error < 0 ? 0 : error,
-                          dt_option_is(call, "selection", "order_recursive"), NULL};
+                          dt_option_is(call, "selection", "order_recursive") ? DT_ORDER_RECURSIVE
+                          : dt_option_is(call, "selection", "unscaled")      ? DT_UNSCALED
+                                                                             : DT_TEXTBOOK,
+                          NULL};
 }
 
 dt_coding dt_begin_coding(dt_call *call, dt_type least) {

@@ -228,3 +228,17 @@ dt_shape dt_sizes_argument(dt_call *call, int *index, int last, int64_t least) {
   *index += listed ? 1 : shape.rank;
   return shape;
 }
+
+dt_matrix dt_finite_argument(dt_call *call, int index, const char *name) {
+  const dt_matrix matrix = dt_matrix_argument(call, index, name);
+  dt_check(call, dt_check_finite(call->context, &matrix, name));
+  return matrix;
+}
+
+dt_matrix dt_square_argument(dt_call *call, int index) {
+  const dt_matrix matrix = dt_finite_argument(call, index, "the matrix");
+  if (matrix.rows != matrix.cols) {
+    dt_raise(call, "the matrix must be square, not " DT_SHAPE, DT_SHAPE_OF(&matrix));
+  }
+  return matrix;
+}

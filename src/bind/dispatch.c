@@ -36,7 +36,10 @@ static void report_time(const dt_call *call, const dt_operation *called, double 
 
 static int dispatch(lua_State *lua) {
   dt_host *host = lua_touserdata(lua, lua_upvalueindex(1));
-  dt_context context = {host->threads, host->kernels, host->cancel, malloc, NULL, "", NULL};
+  const int threads = host->gives_way && host->threads > 1
+                          ? dt_spare_cores(&host->load, host->threads)
+                          : host->threads;
+  dt_context context = {threads, host->kernels, host->cancel, malloc, NULL, "", NULL};
   dt_call call = {lua, &context, host, lua_touserdata(lua, lua_upvalueindex(2)), .located = false};
   lua_pushcfunction(lua, run_body);
   lua_insert(lua, 1);

@@ -23,11 +23,14 @@ static dt_host *new_host(lua_State *lua) {
   if (dt_choose_kernels(&context, wanted && *wanted ? wanted : NULL) != DT_OK) {
     luaL_error(lua, "DICTUM_KERNELS: %s", context.message);
   }
+  const bool is_set = getenv("OMP_NUM_THREADS") != NULL;
   dt_host *host = lua_newuserdatauv(lua, sizeof *host, 0);
-  *host = (dt_host){.threads = omp_get_max_threads(),
-                    .kernels = context.kernels,
-                    .seed = 1,
-                    .random = dt_random_seeded(1)};
+  *host =
+      (dt_host){.threads = (int)dt_min(omp_get_max_threads(), is_set ? INT_MAX : dt_core_quota("")),
+                .gives_way = !is_set,
+                .kernels = context.kernels,
+                .seed = 1,
+                .random = dt_random_seeded(1)};
   lua_setfield(lua, LUA_REGISTRYINDEX, host_key);
   /* dictum cuts large products into blocks itself, so that they do not depend on the threads.
    * From 0.3.26 on, OpenBLAS goes by OpenMP's count alone. */

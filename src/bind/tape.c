@@ -252,6 +252,8 @@ int dt_run_traced(dt_call *call) {
 
   call->traced = true;
   push_tape(call, count);
+  call->parted = lua_getfield(lua, -1, "parted") != LUA_TNIL;
+  lua_pop(lua, 1);
   begin_record(call, count);
   enum { THE_TAPE = 1, THE_RECORD, FIRST_RESULT };
   lua_pushcfunction(lua, run_body);
@@ -305,7 +307,7 @@ static int pull_record(dt_call *call) {
     pull.seeds[k] = take_gradient(call, NULL);
     unwrap(lua, -1);
   }
-  if (!pull.seeds[0] && !pull.seeds[1]) return 0;
+  if (!pull.seeds[0] && !pull.seeds[1] && !pull.seeds[2]) return 0;
   if (count_changes(lua, pull.arguments) != changes) {
     dt_raise(call, "an argument was changed by `set` before the gradient was taken; change a copy");
   }
@@ -354,6 +356,11 @@ void dt_pass_seed(dt_call *call, const dt_pull *pull, int argument) {
   dt_check(call, flow.base ? dt_combine(call->context, DT_ADD, flow.base, &seed, &flow.target)
                            : dt_copy(call->context, &seed, &flow.target));
   dt_end_inflow(call, &flow);
+}
+
+void dt_ask_for_parting(dt_call *call, const dt_pull *pull) {
+  lua_pushboolean(call->lua, true);
+  lua_setfield(call->lua, pull->record, "repeats");
 }
 
 static void pull_copy(dt_call *call, const dt_pull *pull) {

@@ -7,7 +7,7 @@
 #include "autodiff/adjoints.h"
 #include "bind/values.h"
 
-enum { DT_MAX_RESULTS = 2 };
+enum { DT_MAX_RESULTS = 3 };
 
 /* One record being walked. The plain arguments are on the stack from index 1, as for the body. */
 typedef struct dt_pull {
@@ -60,5 +60,8 @@ void dt_end_inflow(dt_call *call, const dt_inflow *flow);
 
 /* Adds the first seed as it is to the gradient of an argument with as many entries. */
 void dt_pass_seed(dt_call *call, const dt_pull *pull, int argument);
+
+/* Has the loss evaluated again, with the values of its decompositions parted by dt_part_values. */
+void dt_ask_for_parting(dt_call *call, const dt_pull *pull);
 
 #endif

@@ -62,10 +62,14 @@ void dt_push_entry(lua_State *lua, const dt_matrix *matrix, int64_t k);
 /* A Matrix, Dictionary, Sparse, table of rows or of numbers, or one number. */
 dt_matrix dt_matrix_argument(dt_call *call, int index, const char *name);
 
-/* The same, but only the shape and type are of use: a Sparse is not made dense. */
+/* The same, but it must be finite; and square too. */
+dt_matrix dt_finite_argument(dt_call *call, int index, const char *name);
+dt_matrix dt_square_argument(dt_call *call, int index);
+
+/* As the first, but only the shape and type are of use: a Sparse is not made dense. */
 dt_matrix dt_shape_argument(dt_call *call, int index, const char *name);
 
-/* Those two, but an Array or an Image will do too. */
+/* The first and the last, but an Array or an Image will do too. */
 dt_array dt_array_argument(dt_call *call, int index, const char *name);
 dt_array dt_outline_argument(dt_call *call, int index, const char *name);
 

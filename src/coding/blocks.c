@@ -10,7 +10,7 @@ enum { ROUND_ENTRIES = 1 << 21 };
 
 typedef struct worker {
   dt_matrix signals, correlations, code;
-  int32_t *indices;
+  int32_t *indices; /* these and `code` have a part for each signal that is coded at once */
   char *work;
   dt_cut cut;
 } worker;
@@ -22,7 +22,8 @@ typedef struct job {
   const dt_coder *coder;
   dt_matrix rows;  /* of the unit atoms, if there is a mask */
   dt_sparse codes; /* of one round */
-  int64_t offset;  /* the round's first signal */
+  int together;
+  int64_t offset; /* the round's first signal */
 } job;
 
 static dt_status turn_atoms(dt_context *context, job *task) {
@@ -78,9 +79,10 @@ static dt_status equip(dt_context *context, const job *task, worker *hand) {
   int64_t block = dt_min(DT_SIGNAL_BLOCK, task->signals->cols);
   DT_TRY(dt_matrix_new(context, type, unit->length, block, &hand->signals));
   DT_TRY(dt_matrix_new(context, type, unit->padded, block, &hand->correlations));
-  DT_TRY(dt_matrix_new(context, type, task->coder->max_atoms, 1, &hand->code));
-  DT_ALLOC(context, hand->indices, task->coder->max_atoms);
-  DT_ALLOC(context, hand->work, task->coder->work_bytes);
+  DT_TRY(dt_matrix_new(context, type, task->coder->max_atoms, task->together, &hand->code));
+  DT_ALLOC(context, hand->indices, task->together * task->coder->max_atoms);
+  DT_ALLOC(context, hand->work,
+           task->together * dt_round_up(task->coder->work_bytes, DT_ALIGNMENT));
   return task->coder->mask ? equip_cut(context, task, &hand->cut) : DT_OK;
 }
 
@@ -104,37 +106,65 @@ static void uncut_code(const worker *hand, int64_t count) {
     dt_put(&hand->code, a, dt_get(&hand->code, a) * dt_get(&scales, hand->indices[a]));
 }
 
+/* Cuts the atoms to a signal, if it has gaps, and gives it its correlations. */
+static void face_gaps(const job *task, worker *hand, dt_unit_atoms *atoms,
+                      const dt_coding_task *turn) {
+  const dt_real_kernels *kernels = &task->context->kernels->real[hand->code.type];
+  const uint8_t *present = task->coder->mask + turn->column * atoms->length;
+  atoms->cut = memchr(present, 0, atoms->length) ? &hand->cut : NULL;
+  if (atoms->cut) {
+    kernels->cut(atoms, present, turn->signal, turn->correlations);
+  } else {
+    kernels->correlate(atoms, turn->signal, 1, turn->correlations);
+  }
+}
+
+/* The product with the atoms would otherwise wait for each signal to come from memory. */
+static void fetch_soon(const dt_matrix *signals, int64_t column) {
+  const int64_t bytes =
+      column < signals->cols ? signals->rows * (int64_t)dt_type_size(signals->type) : 0;
+  for (int64_t b = 0; b < bytes; b += DT_ALIGNMENT)
+    __builtin_prefetch((const char *)dt_column(signals, column) + b, 0, 2);
+}
+
 /* A block packs its codes from entry first * max_atoms, and leaves their sizes in `starts`. */
 static void code_block(const job *task, worker *hand, int64_t first) {
   const dt_coder *coder = task->coder;
   const dt_matrix block = dt_signal_block(task->signals, first, &hand->signals);
-  const dt_real_kernels *kernels = &task->context->kernels->real[block.type];
   dt_unit_atoms atoms = task->dictionary->unit;
-  if (!coder->mask) kernels->correlate(&atoms, block.data, block.cols, hand->correlations.data);
-  for (int64_t j = 0, next = (first - task->offset) * coder->max_atoms; j < block.cols; j++) {
-    dt_coding_task turn = {.column = first + j,
+  if (!coder->mask)
+    task->context->kernels->real[block.type].correlate(&atoms, block.data, block.cols,
+                                                       hand->correlations.data);
+  for (int64_t j = 0, next = (first - task->offset) * coder->max_atoms; j < block.cols;
+       j += task->together) {
+    const int count = (int)dt_min(task->together, block.cols - j);
+    dt_coding_task turns[DT_MOST_TOGETHER] = {0};
+    int64_t sizes[DT_MOST_TOGETHER];
+    double costs[DT_MOST_TOGETHER];
+    for (int s = 0; s < count; s++) {
+      turns[s] =
+          (dt_coding_task){.column = first + j + s,
                            .atoms = &atoms,
-                           .signal = dt_column(&block, j),
-                           .correlations = dt_column(&hand->correlations, coder->mask ? 0 : j),
-                           .work = hand->work,
-                           .indices = hand->indices,
-                           .values = hand->code.data};
-    if (coder->mask) {
-      const uint8_t *present = coder->mask + turn.column * block.rows;
-      atoms.cut = memchr(present, 0, block.rows) ? &hand->cut : NULL;
-      if (atoms.cut) {
-        kernels->cut(&atoms, present, turn.signal, turn.correlations);
-      } else {
-        kernels->correlate(&atoms, turn.signal, 1, turn.correlations);
-      }
+                           .signal = dt_column(&block, j + s),
+                           .correlations = dt_column(&hand->correlations, coder->mask ? 0 : j + s),
+                           .work = hand->work + s * dt_round_up(coder->work_bytes, DT_ALIGNMENT),
+                           .indices = hand->indices + s * coder->max_atoms,
+                           .values = dt_column(&hand->code, s)};
+      fetch_soon(task->signals, turns[s].column + DT_SIGNAL_BLOCK);
     }
-    double cost;
-    int64_t count = coder->code(coder->settings, &turn, &cost);
-    if (atoms.cut) uncut_code(hand, count);
-    store_code(task, hand->indices, &hand->code, count, next);
-    dt_put(task->costs, first + j, cost);
-    task->codes.starts[first - task->offset + j + 1] = count;
-    next += count;
+    if (coder->mask) face_gaps(task, hand, &atoms, turns);
+    if (coder->code_several) {
+      coder->code_several(coder->settings, turns, count, sizes, costs);
+    } else {
+      sizes[0] = coder->code(coder->settings, turns, costs);
+    }
+    if (atoms.cut) uncut_code(hand, sizes[0]);
+    for (int s = 0; s < count; next += sizes[s++]) {
+      const dt_matrix values = dt_columns(&hand->code, s, 1);
+      store_code(task, turns[s].indices, &values, sizes[s], next);
+      dt_put(task->costs, turns[s].column, costs[s]);
+      task->codes.starts[turns[s].column - task->offset + 1] = sizes[s];
+    }
   }
 }
 
@@ -196,7 +226,8 @@ dt_status dt_code_signals(dt_context *context, const dt_dictionary *dictionary,
   const int64_t round =
       dt_round_up(dt_max(ROUND_ENTRIES / dt_max(coder->max_atoms, 1), least), DT_SIGNAL_BLOCK);
   shape.cols = dt_min(round, signals->cols);
-  job task = {context, dictionary, signals, costs, coder, .offset = 0};
+  const bool pairs = coder->code_several && !coder->mask && coder->work_bytes <= DT_PAIRED_BYTES;
+  job task = {context, dictionary, signals, costs, coder, .together = pairs ? DT_MOST_TOGETHER : 1};
   DT_TRY(dt_sparse_new(context, &shape, shape.cols * coder->max_atoms, &task.codes));
   const int64_t blocks = dt_ceil_div(shape.cols, DT_SIGNAL_BLOCK);
   if (coder->mask) DT_TRY(turn_atoms(context, &task));

@@ -23,6 +23,10 @@ typedef struct dt_coder {
   const void *settings;
   int64_t max_atoms, work_bytes;
   dt_presence mask; /* the signals are 0 in its gaps */
+  /* In place of `code`, for `count` signals at once. That is at most DT_MOST_TOGETHER, and 1 with a
+   * mask. */
+  void (*code_several)(const void *settings, const dt_coding_task *tasks, int count, int64_t *sizes,
+                       double *costs);
 } dt_coder;
 
 /* Each atom's norm on the entries that the signal has, then zeros to the padded count. */

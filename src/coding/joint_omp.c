@@ -22,7 +22,8 @@ DT_WIDE void dt_pursue_jointly(dt_joint_rows *problem, const dt_omp_options *opt
     double best = NOISE * NOISE * problem->energy;
     for (int32_t k = 0; k < atoms->count; k++) {
       const double *row = problem->correlations + k * width;
-      const double score = dt_dot(row, row, width) / (options->order_recursive ? pivots[k] : 1);
+      const double score =
+          dt_dot(row, row, width) / (options->rule == DT_ORDER_RECURSIVE ? pivots[k] : 1);
       if (!(pivots[k] > LEAST_PIVOT && score > best)) continue;
       best = score;
       atom = k;

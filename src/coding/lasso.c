@@ -228,9 +228,10 @@ static dt_status run(dt_context *context, settings *job, const dt_matrix *signal
   char *penalties;
   DT_ALLOC(context, penalties, penalty_bytes(unit));
   if (job->shared) scale_penalties(job, 0, options->lambda, penalties, &job->problem);
-  const dt_coder coder = {code_signal, job, unit->count,
-                          penalty_bytes(unit) + dt_shrinkage_bytes(unit, job->problem.max_active),
-                          options->mask};
+  const dt_coder coder = {
+      code_signal,   job,
+      unit->count,   penalty_bytes(unit) + dt_shrinkage_bytes(unit, job->problem.max_active),
+      options->mask, NULL};
   return dt_code_signals(context, job->dictionary, signals, &coder, codes, costs);
 }
 

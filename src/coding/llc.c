@@ -89,7 +89,8 @@ dt_status dt_llc(dt_context *context, const dt_dictionary *dictionary, const dt_
     dt_put(&job.factors, k + 2 * unit->padded, 1);
   }
   const dt_coder coder = {
-      code_signal, &job, count,
-      (unit->length + unit->count + count * (count + 1)) * (int64_t)sizeof(double), NULL};
+      code_signal, &job,
+      count,       (unit->length + unit->count + count * (count + 1)) * (int64_t)sizeof(double),
+      NULL,        NULL};
   return dt_code_signals(context, dictionary, signals, &coder, codes, errors);
 }

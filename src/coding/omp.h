@@ -8,7 +8,7 @@
 typedef struct dt_omp_options {
   int64_t sparsity; /* at least 1 */
   double max_squared_error;
-  bool order_recursive; /* pick the atom that lowers the error most */
+  dt_selection_rule rule;
   dt_presence mask;
 } dt_omp_options;
 

@@ -64,8 +64,8 @@ static dt_status run(dt_context *context, settings *job, const dt_matrix *signal
                      dt_sparse *codes) {
   const dt_unit_atoms *unit = &job->dictionary->unit;
   const dt_type type = job->dictionary->atoms.type;
-  const dt_coder coder = {code_signal, job, unit->count,
-                          own_bytes(unit) + dt_structured_bytes(unit, type), mask};
+  const dt_coder coder = {
+      code_signal, job, unit->count, own_bytes(unit) + dt_structured_bytes(unit, type), mask, NULL};
   job->kernels = &context->kernels->real[type];
   return dt_code_signals(context, job->dictionary, signals, &coder, codes, job->costs);
 }

@@ -84,6 +84,20 @@ void dt_load_stretched(const dt_array *array, const dt_shape *shape, int64_t fir
   }
 }
 
+void dt_stretch_floats(const dt_array *array, const dt_shape *shape, int64_t first, int64_t count,
+                       float *restrict values) {
+  const float *source = array->data;
+  cursor place = place_cursor(&array->shape, shape, first);
+  for (int64_t k = 0, run; k < count; k += run, advance(&place)) {
+    run = dt_min(place.sides[0] - place.at[0], count - k);
+    if (place.strides[0] == 0) {
+      for (int64_t r = 0; r < run; r++) values[k + r] = source[place.offset];
+    } else {
+      for (int64_t r = 0; r < run; r++) values[k + r] = source[place.offset + r];
+    }
+  }
+}
+
 void dt_add_folded(const dt_array *sums, const dt_shape *shape, int64_t first, int64_t count,
                    const double *values) {
   cursor place = place_cursor(&sums->shape, shape, first);

@@ -14,6 +14,10 @@ bool dt_stretches_to(const dt_shape *from, const dt_shape *to);
 void dt_load_stretched(const dt_array *array, const dt_shape *shape, int64_t first, int64_t count,
                        double *values);
 
+/* The same of an f32 array, as it is. */
+void dt_stretch_floats(const dt_array *array, const dt_shape *shape, int64_t first, int64_t count,
+                       float *restrict values);
+
 /* Its adjoint: adds each value to the entry of `sums` (f64) that it would be loaded from. */
 void dt_add_folded(const dt_array *sums, const dt_shape *shape, int64_t first, int64_t count,
                    const double *values);

@@ -51,6 +51,7 @@ static void combine_chunk(dt_binary function, double *restrict values, const dou
   case DT_MINIMUM: EACH(x < y[k] || isnan(x) ? x : y[k]);
   case DT_MAXIMUM: EACH(x > y[k] || isnan(x) ? x : y[k]);
   case DT_MODULO: EACH(x - floor(x / y[k]) * y[k]);
+  case DT_FLOOR_DIVIDE: EACH(floor(x / y[k]));
   case DT_DIVIDE: EACH(x / y[k]);
   case DT_POWER: EACH(y[k] == 2 ? x * x : pow(x, y[k]));
   case DT_EQUAL: EACH(x == y[k]);
@@ -74,7 +75,10 @@ typedef struct entries {
 /* The commonest work on f32 needs no doubles. Each function here rounds as it would in those. */
 DT_WIDE static bool compute_floats(const entries *job, int64_t first, int64_t count) {
   const dt_array *a = job->operands[0], *b = job->operands[1], *result = job->result;
-  if (result->type != DT_F32 || a->type != DT_F32 || (b && b->type != DT_F32) || job->operands[2])
+  const bool is_common = !b || job->function == DT_ADD || job->function == DT_SUBTRACT ||
+                         job->function == DT_MULTIPLY || job->function == DT_DIVIDE;
+  if (!is_common || result->type != DT_F32 || a->type != DT_F32 || (b && b->type != DT_F32) ||
+      job->operands[2])
     return false;
   float *out = (float *)result->data + first;
   if (!b) {
@@ -83,15 +87,13 @@ DT_WIDE static bool compute_floats(const entries *job, int64_t first, int64_t co
     for (int64_t k = 0; k < count; k++) out[k] = sqrtf(x[k]);
     return true;
   }
-  float constant[DT_CHUNK];
+  float stretched[2][DT_CHUNK];
   const float *sides[2];
   for (int side = 0; side < 2; side++) {
     const dt_array *operand = job->operands[side];
     const bool whole = dt_size(&operand->shape) == dt_size(&result->shape);
-    if (!whole && dt_size(&operand->shape) != 1) return false;
-    const float value = *(const float *)operand->data;
-    for (int64_t k = 0; !whole && k < count; k++) constant[k] = value;
-    sides[side] = whole ? (const float *)operand->data + first : constant;
+    if (!whole) dt_stretch_floats(operand, &result->shape, first, count, stretched[side]);
+    sides[side] = whole ? (const float *)operand->data + first : stretched[side];
   }
   const float *x = sides[0], *y = sides[1];
   switch (job->function) {

@@ -31,6 +31,7 @@ typedef enum dt_binary {
   DT_MINIMUM,
   DT_MAXIMUM,
   DT_MODULO,
+  DT_FLOOR_DIVIDE,
   DT_DIVIDE,
   DT_POWER,
   DT_EQUAL,

@@ -2,9 +2,11 @@
 
 #include "core/arrange.h"
 #include "core/job.h"
+#include "core/product.h"
 
 #include <float.h>
 #include <lapacke.h>
+#include <math.h>
 
 /* LAPACK counts its workspace, up to about 4 entries for each of the matrix, in 32 bits. */
 static const int64_t MAX_FACTORED_ENTRIES = (int64_t)1 << 28;
@@ -76,8 +78,7 @@ dt_status dt_solve(dt_context *context, const dt_matrix *a, const dt_matrix *b, 
   DT_TRY(dt_matrix_zeros(context, DT_F64, longer, b->cols, &job.matrices[1]));
   DT_TRY(dt_matrix_new(context, square ? DT_I32 : DT_F64, longer, 1, &job.matrices[2]));
   DT_TRY(dt_matrix_new(context, DT_F64, 1, 1, &job.matrices[3]));
-  double noise = DBL_EPSILON * (square ? 1 : (double)longer);
-  dt_put(&job.matrices[3], 0, a->type == DT_F32 && !square ? FLT_EPSILON : noise);
+  dt_put(&job.matrices[3], 0, square ? DBL_EPSILON : dt_rank_tolerance(a));
   dt_selection given = dt_span(0, a->rows), found = dt_span(0, a->cols), all = dt_span(0, b->cols);
   const dt_array values = dt_as_array(&sides);
   dt_scatter(&values, &(dt_part){dt_as_array(&job.matrices[1]), {given, all}});
@@ -166,4 +167,90 @@ dt_status dt_top_eigenvector(dt_context *context, const dt_matrix *a, dt_matrix 
   DT_TRY(dt_matrix_zeros(context, DT_F64, a->rows, 1, vector));
   job.matrices[2] = *vector;
   return run(context, &job, "the eigenvector did not converge");
+}
+
+static int run_lower_root(const dt_job *job) {
+  const dt_matrix *a = &job->matrices[0];
+  double *entries = a->data;
+  for (int64_t j = 1; j < a->cols; j++) memset(entries + j * a->rows, 0, j * sizeof *entries);
+  return LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'L', rows_of(a), entries, stride_of(a));
+}
+
+dt_status dt_lower_root(dt_context *context, const dt_matrix *a, dt_matrix *root) {
+  dt_job job;
+  DT_TRY(begin(context, run_lower_root, a, 0.3, &job));
+  *root = job.matrices[0];
+  return run(context, &job, "the matrix is not positive definite");
+}
+
+/* Matrices: a, whose first columns become q; r, full of zeros; and the reflectors' factors. */
+static int run_qr(const dt_job *job) {
+  const dt_matrix *a = &job->matrices[0], *r = &job->matrices[1];
+  double *q = a->data, *upper = r->data, *factors = job->matrices[2].data;
+  const int m = rows_of(a), rank = rows_of(r);
+  int outcome = LAPACKE_dgeqrf(LAPACK_COL_MAJOR, m, cols_of(a), q, m, factors);
+  if (outcome == 0)
+    outcome = LAPACKE_dlacpy(LAPACK_COL_MAJOR, 'U', rank, cols_of(a), q, m, upper, rank);
+  if (outcome == 0) outcome = LAPACKE_dorgqr(LAPACK_COL_MAJOR, m, rank, rank, q, m, factors);
+  for (int64_t k = 0; k < rank; k++) {
+    if (upper[k + k * rank] >= 0) continue;
+    for (int64_t j = k; j < r->cols; j++) upper[k + j * rank] *= -1;
+    for (int64_t i = 0; i < m; i++) q[i + k * m] *= -1;
+  }
+  return outcome;
+}
+
+dt_status dt_qr(dt_context *context, const dt_matrix *a, dt_matrix *q, dt_matrix *r) {
+  const int64_t rank = dt_min(a->rows, a->cols);
+  dt_job job;
+  DT_TRY(begin(context, run_qr, a, 4, &job));
+  DT_TRY(dt_matrix_zeros(context, DT_F64, rank, a->cols, r));
+  DT_TRY(dt_matrix_new(context, DT_F64, 1, rank, &job.matrices[2]));
+  job.matrices[1] = *r;
+  *q = dt_columns(&job.matrices[0], 0, rank);
+  return run(context, &job, "the QR decomposition failed");
+}
+
+/* A pivot of 0 is no failure here. */
+static int run_pivots(const dt_job *job) {
+  const dt_matrix *a = &job->matrices[0];
+  const int n = rows_of(a);
+  return LAPACKE_dgetrf(LAPACK_COL_MAJOR, n, n, a->data, n, job->matrices[1].data) < 0;
+}
+
+dt_status dt_log_determinant(dt_context *context, const dt_matrix *a, double *logarithm,
+                             double *sign) {
+  dt_job job;
+  DT_TRY(begin(context, run_pivots, a, 0.7, &job));
+  DT_TRY(dt_matrix_new(context, DT_I32, 1, a->rows, &job.matrices[1]));
+  DT_TRY(run(context, &job, "the LU decomposition failed"));
+  *logarithm = 0;
+  *sign = 1;
+  for (int64_t k = 0; k < a->rows; k++) {
+    const double pivot = dt_get(&job.matrices[0], k + k * a->rows);
+    const bool swapped = (int64_t)dt_get(&job.matrices[1], k) != k + 1;
+    *logarithm += log(fabs(pivot));
+    if ((pivot < 0) != swapped) *sign = -*sign;
+  }
+  return DT_OK;
+}
+
+double dt_rank_tolerance(const dt_matrix *a) {
+  return a->type == DT_F32 ? FLT_EPSILON : DBL_EPSILON * (double)dt_max(a->rows, a->cols);
+}
+
+dt_status dt_pseudo_inverse(dt_context *context, const dt_matrix *a, double tolerance,
+                            dt_matrix *inverse) {
+  dt_matrix u, values, vt, turned;
+  DT_TRY(dt_svd(context, a, &u, &values, &vt));
+  const double *s = values.data;
+  for (int64_t k = 0; k < u.cols; k++) {
+    double *column = dt_column(&u, k);
+    const double factor = s[k] > tolerance * s[0] ? 1 / s[k] : 0;
+    for (int64_t i = 0; i < u.rows; i++) column[i] *= factor;
+  }
+  DT_TRY(dt_matrix_new(context, DT_F64, a->rows, a->cols, &turned));
+  DT_TRY(dt_product(context, &u, &vt, DT_AS_IS, &turned));
+  DT_TRY(dt_matrix_new(context, DT_F64, a->cols, a->rows, inverse));
+  return dt_transpose(context, &turned, inverse);
 }

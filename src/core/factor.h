@@ -27,4 +27,22 @@ dt_status dt_eigenvectors(dt_context *context, const dt_matrix *a, dt_matrix *va
 /* The unit eigenvector for the greatest eigenvalue of a symmetric matrix that is not empty. */
 dt_status dt_top_eigenvector(dt_context *context, const dt_matrix *a, dt_matrix *vector);
 
+/* The lower triangular `root` with a = root root', from the lower half of a positive definite `a`.
+ */
+dt_status dt_lower_root(dt_context *context, const dt_matrix *a, dt_matrix *root);
+
+/* The thin decomposition a = q r, in which the diagonal of r is at 0 or above. */
+dt_status dt_qr(dt_context *context, const dt_matrix *a, dt_matrix *q, dt_matrix *r);
+
+/* The determinant of a square matrix is sign exp(logarithm). */
+dt_status dt_log_determinant(dt_context *context, const dt_matrix *a, double *logarithm,
+                             double *sign);
+
+/* The share of the greatest singular value of `a` up to which one is rounding, and counts as 0. */
+double dt_rank_tolerance(const dt_matrix *a);
+
+/* The Moore-Penrose inverse. Singular values up to `tolerance` times the greatest count as 0. */
+dt_status dt_pseudo_inverse(dt_context *context, const dt_matrix *a, double tolerance,
+                            dt_matrix *inverse);
+
 #endif

@@ -163,3 +163,21 @@ dt_status dt_cumulative_sum(dt_context *context, const dt_matrix *entries, const
   }
   return DT_OK;
 }
+
+dt_status dt_scatter_add(dt_context *context, const dt_matrix *values, const int32_t *places,
+                         const dt_matrix *sums) {
+  dt_matrix exact;
+  DT_TRY(dt_matrix_zeros(context, DT_F64, DT_SHAPE_OF(sums), &exact));
+  for (int64_t j = 0; j < values->cols; j++) {
+    if (places[j] < 0 || places[j] > sums->cols) {
+      return DT_FAIL(context, DT_INVALID,
+                     "place %" PRId64 " is %" PRId32 ", but must be from 0 to %" PRId64, j + 1,
+                     places[j], sums->cols);
+    }
+    if (places[j] == 0) continue;
+    double *sum = dt_column(&exact, places[j] - 1);
+    for (int64_t i = 0; i < values->rows; i++) sum[i] += dt_get(values, i + j * values->rows);
+    DT_TRY(dt_poll(context));
+  }
+  return dt_copy(context, &exact, sums);
+}

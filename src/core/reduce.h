@@ -52,4 +52,8 @@ dt_status dt_reduce(dt_context *context, dt_reduction reduction, const dt_matrix
 dt_status dt_cumulative_sum(dt_context *context, const dt_matrix *entries, const dt_lines *lines,
                             const dt_matrix *result);
 
+/* Column g of `sums` is the sum of the columns j with places[j] = g + 1. */
+dt_status dt_scatter_add(dt_context *context, const dt_matrix *values, const int32_t *places,
+                         const dt_matrix *sums);
+
 #endif

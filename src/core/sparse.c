@@ -1,5 +1,7 @@
 #include "core/sparse.h"
 
+#include "core/threads.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -112,14 +114,16 @@ dt_status dt_sparse_from_dense(dt_context *context, const dt_matrix *matrix, dt_
 
 dt_status dt_sparse_to_dense(dt_context *context, const dt_sparse *sparse,
                              const dt_matrix *result) {
-  DT_TRY(dt_fill(context, result, 0, 0));
-  dt_matrix values = dt_sparse_values(sparse);
+  const dt_matrix values = dt_sparse_values(sparse);
+  DT_PARALLEL_FOR_STATIC(context, dt_count(result) / 262144)
   for (int64_t j = 0; j < sparse->cols; j++) {
+    if (dt_cancelled(context)) continue;
+    memset(dt_column(result, j), 0, sparse->rows * dt_type_size(result->type));
     for (int64_t k = sparse->starts[j]; k < sparse->starts[j + 1]; k++) {
       dt_put(result, sparse->indices[k] + j * sparse->rows, dt_get(&values, k));
     }
   }
-  return DT_OK;
+  return dt_poll(context);
 }
 
 dt_status dt_sparse_as_type(dt_context *context, const dt_sparse *sparse, dt_type type,

@@ -1,5 +1,7 @@
 #include "field/propagate.h"
 
+#include "field/potts_odds.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -15,12 +17,11 @@ static double *message(const sweep *state, dt_link link, bool inward) {
   return state->messages + (2 * (int64_t)link.edge + (link.second == inward)) * state->crf->labels;
 }
 
-static double combine(const sweep *state, double a, double b) {
-  const double least = a < b ? a : b;
-  return state->map ? least : least - log1p(exp(-fabs(a - b)));
-}
+static double lesser(double a, double b) { return a < b ? a : b; }
 
-/* `combine` of all the terms, which it overwrites. */
+static double soften(double a, double b) { return lesser(a, b) - log1p(exp(-fabs(a - b))); }
+
+/* The least of the terms, or its soft form. It overwrites them. */
 static double combine_terms(const sweep *state) {
   const int64_t labels = state->crf->labels;
   const double least = state->terms[dt_least(state->terms, labels)];
@@ -36,11 +37,11 @@ static void send_potts(const sweep *state, dt_link link) {
   memcpy(state->terms, state->cavity, labels * sizeof *state->terms);
   state->terms[best] = INFINITY;
   const double rivals = labels == 2 ? state->cavity[1 - best] : combine_terms(state);
-  const double all = labels == 2 ? 0 : combine(state, state->cavity[best], rivals);
+  const double all = labels == 2 ? 0 : soften(state->cavity[best], rivals);
   for (int64_t c = 0; c < labels; c++) {
     double others = c == best ? rivals : state->cavity[best];
-    if (c != best && labels > 2 && !state->map) others = all - log1p(-exp(all - state->cavity[c]));
-    state->fresh[c] = combine(state, state->cavity[c] + same, others + different);
+    if (c != best && labels > 2) others = all - log1p(-exp(all - state->cavity[c]));
+    state->fresh[c] = soften(state->cavity[c] + same, others + different);
   }
 }
 
@@ -55,7 +56,7 @@ static void send_general(const sweep *state, dt_link link) {
 
 static void gather(const sweep *state, int64_t node, double *total) {
   const dt_crf *crf = state->crf;
-  memcpy(total, crf->energies.unary + node * crf->labels, crf->labels * sizeof *total);
+  for (int64_t c = 0; c < crf->labels; c++) total[c] = crf->energies.unary[node * crf->labels + c];
   for (int64_t k = crf->graph.starts[node]; k < crf->graph.starts[node + 1]; k++) {
     const double *inward = message(state, crf->graph.links[k], true);
     for (int64_t c = 0; c < crf->labels; c++) total[c] += inward[c];
@@ -70,7 +71,7 @@ static void visit(sweep *state, int64_t node) {
     const double *inward = message(state, link, true);
     double *outward = message(state, link, false);
     for (int64_t c = 0; c < crf->labels; c++) state->cavity[c] = state->total[c] - inward[c];
-    (crf->potts ? send_potts : send_general)(state, link);
+    (crf->potts && !state->map ? send_potts : send_general)(state, link);
     const double least = state->fresh[dt_least(state->fresh, crf->labels)];
     for (int64_t c = 0; c < crf->labels; c++) {
       const double move = state->fresh[c] - least - outward[c];
@@ -78,6 +79,49 @@ static void visit(sweep *state, int64_t node) {
       outward[c] += (1 - state->damping) * move;
     }
   }
+}
+
+/* The same for the least energies of a Potts field. Each label's rival is the best, and that one's
+ * the second best. */
+static void visit_potts_map(sweep *state, int64_t node) {
+  const dt_crf *crf = state->crf;
+  const int64_t labels = crf->labels;
+  double *restrict cavity = state->cavity, change = state->change;
+  gather(state, node, state->total);
+  for (int64_t k = crf->graph.starts[node]; k < crf->graph.starts[node + 1]; k++) {
+    const dt_link link = crf->graph.links[k];
+    const double *inward = message(state, link, true);
+    const double apart =
+        dt_edge_energy(crf, link.edge, 0, 1) - dt_edge_energy(crf, link.edge, 0, 0);
+    double *outward = message(state, link, false), best = INFINITY, second = INFINITY;
+    for (int64_t c = 0; c < labels; c++) {
+      cavity[c] = state->total[c] - inward[c];
+      second = lesser(second, cavity[c] > best ? cavity[c] : best);
+      best = lesser(best, cavity[c]);
+    }
+    const double least = best + lesser(0, apart), across = best + apart,
+                 from_second = lesser(best, second + apart);
+    for (int64_t c = 0; c < labels; c++) {
+      const double move =
+          (apart < 0 && cavity[c] == best ? from_second : lesser(cavity[c], across)) - least -
+          outward[c];
+      change = fabs(move) > change ? fabs(move) : change;
+      outward[c] += (1 - state->damping) * move;
+    }
+  }
+  state->change = change;
+}
+
+static dt_status sweep_energies(dt_context *context, sweep *state, const int32_t *order,
+                                bool forwards) {
+  const int64_t nodes = state->crf->graph.nodes;
+  const bool is_plain = state->map && state->crf->potts && state->crf->labels > 1;
+  state->change = 0;
+  for (int64_t k = 0; k < nodes; k++) {
+    DT_TRY(dt_poll(context));
+    (is_plain ? visit_potts_map : visit)(state, order[forwards ? k : nodes - 1 - k]);
+  }
+  return DT_OK;
 }
 
 /* Orders the nodes breadth first, and says whether there are no loops. `seen` starts as zeros. */
@@ -133,15 +177,17 @@ dt_status dt_propagate(dt_context *context, const dt_crf *crf, const dt_inferenc
                  dt_column(&buffers, 1),
                  dt_column(&buffers, 2),
                  dt_column(&buffers, 3)};
+  const bool by_odds = !map && dt_suits_odds(crf);
+  dt_potts_odds odds;
+  if (by_odds) DT_TRY(dt_begin_odds(context, crf, state.damping, state.messages, &odds));
   for (result->iterations = 0;
        result->iterations < options->iterations && state.change > options->tolerance;
        result->iterations++) {
-    state.change = 0;
-    for (int64_t k = 0; k < nodes; k++) {
-      DT_TRY(dt_poll(context));
-      visit(&state, order[result->iterations % 2 ? k : nodes - 1 - k]);
-    }
+    const bool forwards = result->iterations % 2;
+    DT_TRY(by_odds ? dt_sweep_odds(context, &odds, order, forwards, &state.change)
+                   : sweep_energies(context, &state, order, forwards));
   }
+  if (by_odds) DT_TRY(dt_end_odds(context, &odds));
   result->change = state.change;
   memset(result->labels, 0, nodes * sizeof *result->labels);
   for (int64_t k = 0; k < nodes; k++) {

@@ -50,23 +50,22 @@ typedef void dt_cut_kernel(const dt_unit_atoms *atoms, const uint8_t *present, c
 typedef void dt_correlate_kernel(const dt_unit_atoms *atoms, const void *signals, int64_t count,
                                  void *correlations);
 
+/* OMP takes the unit atom most correlated with the residual; or the one that lowers the error most;
+ * or the most correlated atom as it was given. */
+typedef enum dt_selection_rule { DT_TEXTBOOK, DT_ORDER_RECURSIVE, DT_UNSCALED } dt_selection_rule;
+
 typedef struct dt_pursuit {
   const dt_context *context; /* only for its cancel flag */
   const dt_unit_atoms *atoms;
   int64_t max_atoms;
   double max_squared_error;
-  bool order_recursive;
-  void *work; /* aligned, with dt_pursuit_work entries */
+  dt_selection_rule rule;
+  const double *squared_norms; /* for DT_UNSCALED: of the atoms as given, over the greatest */
 } dt_pursuit;
 
 static inline int64_t dt_pursuit_work(const dt_unit_atoms *atoms, int64_t max_atoms) {
-  return atoms->padded * (max_atoms + 5) + dt_round_up(atoms->length, DT_ALIGNMENT);
+  return atoms->padded * (max_atoms + 4) + dt_round_up(atoms->length, DT_ALIGNMENT);
 }
-
-/* Matching pursuit for one signal, from its correlations, which it overwrites. Returns how many
- * indices and values it wrote, in order of choice. `error` is not finite if the signal is not. */
-typedef int64_t dt_pursue_kernel(const dt_pursuit *pursuit, const void *signal, void *correlations,
-                                 int32_t *indices, void *values, double *error);
 
 /* One signal's code over the unit atoms, in any order. */
 typedef struct dt_code {
@@ -74,6 +73,22 @@ typedef struct dt_code {
   int32_t *indices;
   void *values;
 } dt_code;
+
+/* One signal under pursuit. The kernel overwrites the correlations, and gives the code in order of
+ * choice. */
+typedef struct dt_chase {
+  const void *signal;
+  void *correlations;
+  void *work; /* aligned, with dt_pursuit_work entries */
+  dt_code code;
+  double error; /* not finite if the signal is not */
+} dt_chase;
+
+/* So many signals can be coded at once. That pays while the work of each has no more bytes than
+ * these. */
+enum { DT_MOST_TOGETHER = 4, DT_PAIRED_BYTES = 24 << 10 };
+
+typedef void dt_pursue_kernel(const dt_pursuit *pursuit, dt_chase *chases, int count);
 
 /* A lasso problem; lasso.h states it. */
 typedef struct dt_shrinkage {

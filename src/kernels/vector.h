@@ -13,8 +13,14 @@
 #define JOIN(a, b) PASTE(a, b)
 #define KERNEL(name) JOIN(dt_##name##_, VARIANT)
 
+/* With a check on each access, the copies of a loop take minutes to compile. */
+#ifdef __SANITIZE_ADDRESS__
+#define INLINE static inline
+#define UNROLL
+#else
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 16")
+#endif
 
 #if REAL_BYTES == 4
 typedef float real;
@@ -54,6 +60,10 @@ INLINE vector keep_where(vector_mask mask, vector value) {
   return (vector)(mask & (vector_mask)value);
 }
 
+INLINE vector choose(vector_mask mask, vector if_set, vector otherwise) {
+  return (vector)((mask & (vector_mask)if_set) | (~mask & (vector_mask)otherwise));
+}
+
 #if VECTOR_BYTES == 64
 #include <immintrin.h>
 
@@ -74,10 +84,7 @@ INLINE uint64_t equal_lanes(vector a, vector b) {
   return (uint64_t)PACKED(_mm256_movemask)((vector)(a == b));
 }
 #else
-INLINE vector greater(vector a, vector b) {
-  vector_mask first = a > b;
-  return (vector)((first & (vector_mask)a) | (~first & (vector_mask)b));
-}
+INLINE vector greater(vector a, vector b) { return choose(a > b, a, b); }
 
 INLINE uint64_t equal_lanes(vector a, vector b) {
   uint64_t bits = 0;

@@ -110,7 +110,8 @@ dt_status dt_nearest_centres(dt_context *context, const dt_matrix *centres,
     dt_put(&job.offsets, k,
            k < centres->cols ? -dictionary.norms[k] * dictionary.norms[k] : -INFINITY);
   }
-  const dt_coder coder = {find_nearest, &job, 0, signals->rows * (int64_t)sizeof(double), NULL};
+  const dt_coder coder = {find_nearest, &job, 0, signals->rows * (int64_t)sizeof(double),
+                          NULL,         NULL};
   return dt_code_signals(context, &dictionary, signals, &coder, &no_codes, distances);
 }
 

@@ -1,5 +1,7 @@
 #include "margin/svm.h"
 
+#include "margin/gram_svm.h"
+
 #include <linear.h>
 #include <setjmp.h>
 #include <stdlib.h>
@@ -77,13 +79,14 @@ static dt_status pose(dt_context *context, const dt_sparse *signals, const int32
 }
 
 /* LIBLINEAR complains on stderr of a weight for a class that it has not met. */
-static dt_status weigh_classes(dt_context *context, const training *task, const dt_matrix *given,
-                               int64_t classes, struct parameter *parameter) {
+static dt_status weigh_classes(dt_context *context, const int32_t *labels, int64_t count,
+                               const dt_matrix *given, int64_t classes,
+                               struct parameter *parameter) {
   dt_matrix met;
   DT_TRY(dt_matrix_zeros(context, DT_I32, 1, classes, &met));
   DT_ALLOC(context, parameter->weight_label, classes);
   DT_ALLOC(context, parameter->weight, classes);
-  for (int j = 0; j < task->problem.l; j++) dt_put(&met, (int64_t)task->problem.y[j] - 1, 1);
+  for (int64_t j = 0; j < count; j++) dt_put(&met, labels[j] - 1, 1);
   for (int c = 0; c < classes; c++) {
     if (dt_get(&met, c) == 0) continue;
     parameter->weight_label[parameter->nr_weight] = c + 1;
@@ -115,8 +118,11 @@ dt_status dt_train_svm(dt_context *context, const dt_sparse *signals, const int3
   /* The primal solver's tolerance is relative, and needs to be finer. */
   if (task.parameter.solver_type == L2R_L2LOSS_SVC) task.parameter.eps /= 100;
   DT_TRY(dt_fill(context, weights, 0, 0));
+  DT_TRY(weigh_classes(context, labels, signals->cols, options->class_weights, weights->rows,
+                       &task.parameter));
+  if (dt_suits_gram_svm(signals, options, task.parameter.nr_weight))
+    return dt_train_gram_svm(context, signals, labels, options, weights, converged);
   DT_TRY(pose(context, signals, labels, options->bias, &task.problem));
-  DT_TRY(weigh_classes(context, &task, options->class_weights, weights->rows, &task.parameter));
   struct model *model = train_seeded(&task);
   if (!model) return DT_CANCELLED;
   read_weights(model, weights);

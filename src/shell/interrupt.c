@@ -43,6 +43,8 @@ void dt_release_interrupts(void) { signal(SIGINT, SIG_DFL); }
 
 bool dt_take_interrupt(void) { return atomic_exchange(&interrupted, 0); }
 
+bool dt_is_interrupted(void) { return interrupted; }
+
 bool dt_was_ever_interrupted(void) { return interrupted_at != 0; }
 
 int dt_shell_watch(lua_State *lua) {

@@ -16,6 +16,8 @@ void dt_release_interrupts(void);
 /* Lowers the flag, and returns whether it was up. */
 bool dt_take_interrupt(void);
 
+bool dt_is_interrupted(void);
+
 bool dt_was_ever_interrupted(void);
 
 /* watch(): lets Ctrl-C stop the running coroutine, or the one given. */

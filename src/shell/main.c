@@ -5,6 +5,7 @@
 #include "shell/line.h"
 #include "shell/output.h"
 #include "shell/picture.h"
+#include "shell/workers.h"
 
 #include <lauxlib.h>
 #include <lualib.h>
@@ -16,11 +17,15 @@
 enum { GC_PAUSE_PERCENT = 130 };
 
 static int open_terminal(lua_State *lua) {
-  static const luaL_Reg functions[] = {
-      {"protect", dt_shell_protect},           {"watch", dt_shell_watch},
-      {"read_line", dt_shell_read_line},       {"remember", dt_shell_remember},
-      {"load_history", dt_shell_load_history}, {"draw", dt_shell_draw},
-      {"has_pixels", dt_shell_has_pixels},     {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"protect", dt_shell_protect},
+                                       {"watch", dt_shell_watch},
+                                       {"read_line", dt_shell_read_line},
+                                       {"remember", dt_shell_remember},
+                                       {"load_history", dt_shell_load_history},
+                                       {"draw", dt_shell_draw},
+                                       {"has_pixels", dt_shell_has_pixels},
+                                       {"run_workers", dt_shell_run_workers},
+                                       {NULL, NULL}};
   luaL_newlib(lua, functions);
   return 1;
 }

@@ -125,6 +125,43 @@ def classes_faces():
     )
 
 
+def discriminative_faces():
+    """The same faces: `terms` with a shared dictionary, alone and with each term, and the later recipes"""
+    names = "--signals tr_dat --labels trls --test-signals tt_dat --test-labels ttls".split()
+    sets = {
+        "AR": ([DATA / "ar/AR_EigenFace.mat", *names], 0.85, 0.91, 0.88),
+        "YaleB": (
+            [DATA / "yaleb", "--train-per-class", 32, "--splits", 3, "--set", "features=random"],
+            0.93,
+            0.96,
+            0.96,
+        ),
+    }
+    shared = "terms:shared=true,terms=logistic"
+    for title, (arguments, plain, joint, paired) in sets.items():
+        least = {
+            shared: plain,
+            "lrsdl": joint,
+            "copar": joint,
+            "dpl": paired,
+            "svgdl": None,
+            "task_driven": None,
+        }
+        rows = compare(title, "accuracy", least, *arguments)[0]
+        for recipe, most in zip(least, [30, 60, 60, 5, None, None]):
+            report(f"{title}, {recipe}, seconds", rows[recipe]["train_seconds"], most=most)
+        terms = sorted({path.stem for path in ROOT.glob("lua/dictum/terms/*.lua")} - {"logistic"})
+        for term in terms:
+            with open(f"{term}.lua", "w") as file:
+                file.write(
+                    'local recipe = dictum.recipe "terms"\n'
+                    f'recipe.options.terms.default = {{"logistic", "{term}"}}\n'
+                    "recipe.options.shared.default = true\nreturn recipe"
+                )
+        least = {f"{term}.lua": round(rows[shared]["accuracy"] - 0.03, 4) for term in terms}
+        compare(f"{title}, logistic and", "accuracy", least, *arguments, "--workers", 2)
+
+
 def classes_objects():
     """Caltech-101, pyramids, 30 a class, three splits, mean accuracy of the classes"""
     flags = "--train-per-class", 30, "--splits", 3, "--set", "features=pyramid"
@@ -195,23 +232,21 @@ def per_class():
 
 def ranks():
     """Weizmann horses: `segment` on several ranks"""
-    eers = []
-    for count in [1, 2, 4]:
-        launcher = [
-            "mpirun",
-            "--allow-run-as-root",
-            "--oversubscribe",
-            "--bind-to",
-            "none",
-            "-n",
-            str(count),
-        ]
-        dictum("train", "segment", DATA / "weizmann/train", "-o", "model.npz", launcher=launcher)
-        eers.append(
-            json.loads(dictum("eval", "model.npz", DATA / "weizmann/test", "--json")[0])["eer"]
-        )
-        report(f"eer with {count}", eers[-1])
-    report("greatest difference", max(eers) - min(eers), most=0.01)
+
+    def eer(count, seed):
+        flags = "--allow-run-as-root --oversubscribe --bind-to none".split()
+        launcher = ["mpirun", *flags, "-n", str(count)]
+        training = "segment", DATA / "weizmann/train", f"--set=seed={seed}"
+        dictum("train", *training, "-o", "model.npz", launcher=launcher)
+        found = json.loads(dictum("eval", "model.npz", DATA / "weizmann/test", "--json")[0])["eer"]
+        report(f"eer with {count} ranks and seed {seed}", found)
+        return found
+
+    over_ranks = [eer(count, 1) for count in [1, 2, 4]]
+    over_seeds = [over_ranks[0], eer(1, 2), eer(1, 3)]
+    spread = max(over_seeds) - min(over_seeds)
+    report("spread over seeds", spread)
+    report("spread over ranks", max(over_ranks) - min(over_ranks), most=spread)
 
 
 main(
@@ -222,6 +257,7 @@ main(
         fields_bikes,
         fields_scenes,
         classes_faces,
+        discriminative_faces,
         classes_objects,
         margins_horses,
         margins_bikes,

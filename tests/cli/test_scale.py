@@ -86,6 +86,20 @@ def test_ranks_train_the_same_model_and_share_the_files(recipe, settings):
     assert len(os.listdir("out")) == 3
 
 
+@pytest.mark.parametrize("more", [[], ["reconstruction=1", "terms=active.lua"]])
+def test_ranks_share_the_crops_of_the_dense_model(more):
+    pathlib.Path("active.lua").write_text(
+        "return {loss = function(b) return b.codes[2]:mean() end}"
+    )
+    words = ["iterations=2", "batches=4", "crops=3", "crop=16", "levels=2", "rate=0.1", *more]
+    command = "train", "dense", make_set("d"), *[f"--set={word}" for word in words], "-o"
+    dictum(*command, "1.npz")
+    dictum(*command, "0.npz", "--set=iterations=0")
+    mpirun(2, *command, "2.npz")
+    start, alone, shared = (arrays_of(f"{name}.npz") for name in range(3))
+    assert abs(shared - alone).max() < 0.01 * abs(alone - start).max()
+
+
 @pytest.mark.parametrize(
     "ending, words",
     [
@@ -165,3 +179,36 @@ def test_tasks_that_cannot_reach_each_other_do_not_run_alone():
     launched = {**os.environ, "PMI_RANK": "1", "PMI_SIZE": "2"}
     assert "one of 2 tasks" in dictum("-e", "x = 1", status=1, env=launched).stderr
     dictum("-e", "x = 1", env={**launched, "PMI_RANK": "0", "PMI_SIZE": "1"})
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it takes two cores")
+def test_busy_cores_get_one_thread_unless_it_is_set():
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    plain = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
+    code = """local native, started = require "dictum.native", dictum.clock()
+        while dictum.clock() < started + 0.5 do end
+        print(dictum.threads(), (select(2, native.give_way(true))))
+        print(dictum.threads(2), (select(2, native.give_way(true))))"""
+
+    def on(some):
+        return dict(env=plain, preexec_fn=lambda: os.sched_setaffinity(0, some))
+
+    assert dictum("-e", "print(dictum.threads())", **on(cores[:1])).stdout == "1\n"
+    others = [subprocess.Popen(["sh", "-c", "while :; do :; done"], **on(cores)) for _ in range(4)]
+    try:
+        assert dictum("-e", code, **on(cores)).stdout.split()[1:] == ["1", "2", "2"]
+    finally:
+        for other in others:
+            other.kill()
+
+
+def test_a_rank_whose_crops_hold_no_object_still_takes_part():
+    pathlib.Path("s.lua").write_text(
+        """local mask = dictum.zeros(96, 96):set("1:9", "1:9", 1):set("1:9", "10:18", 2)
+        local data = dictum.dataset {images = {mask:gt(0) * 0.5 + dictum.rand(96, 96, {seed = 1}) / 4},
+          masks = {mask}, instances = true}
+        local model = dictum.train("dense", data, {levels = 2, crop = 16, crops = 2, iterations = 1,
+          batches = 12, calibrate = false, sharded = true})
+        if dictum.cluster.rank() == 0 then print(model.history[1].objective) end"""
+    )
+    assert float(mpirun(2, "s.lua").stdout) == pytest.approx(float(dictum("s.lua").stdout), 1e-4)

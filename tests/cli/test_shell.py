@@ -1,4 +1,5 @@
 import pathlib
+import re
 import time
 
 import pexpect
@@ -107,6 +108,8 @@ def test_demo_scores_and_draws():
     printed = dictum("demo").stdout
     accuracy = next(line for line in printed.splitlines() if line.startswith("accuracy"))
     assert float(accuracy.split()[1].rstrip("%")) > 85
+    before, after = re.search(r"from (\S+) to (\S+) dB", printed).groups()
+    assert float(after) > float(before) + 5
     assert pathlib.Path("dictum-demo.png").stat().st_size > 10000
 
 

@@ -51,10 +51,10 @@ def test_nan_fails_but_keeps_the_last_good_model():
 def test_an_error_in_a_term_names_its_line():
     make_set("data")
     pathlib.Path("bad.lua").write_text(
-        "return {loss = function(batch)\nlocal U = batch.costs:svd() end}"
+        "return {loss = function(batch)\nlocal U = batch.costs:floor() end}"
     )
     done = dictum("train", "terms", "data", "-o", "m.npz", *QUICK, "--term", "bad.lua", status=1)
-    assert "bad.lua:2: svd: it has no derivative" in done.stderr and "detach" not in done.stderr
+    assert "bad.lua:2: floor: it has no derivative" in done.stderr and "detach" not in done.stderr
     assert (
         "terms"
         in dictum("train", "ksvd", "data", "-o", "m.npz", "--term", "hinge", status=2).stderr

@@ -77,6 +77,10 @@ dictum.write_image(folder .. "/set/coded/images/a.png", image)
 dictum.write_mask(folder .. "/set/coded/masks/a.png", dictum.eye(8))
 dictum.train("crc", { signals = X, labels = { 1, 1, 2, 2 } }):save(folder .. "/model.npz")
 
+dictum
+  .compare({ signals = X, labels = { 1, 1, 2, 2 } }, { "crc", "svm" }, { folds = 2 })
+  :save(folder .. "/result.npz")
+
 local function of_its_folder(path)
   return dictum.dataset(path:match "(.*)/")
 end
@@ -99,6 +103,8 @@ local CASES = {
   { "a.npz", written("a.npz", { X = pictures, y = { 1, 2 } }), dictum.dataset, resealed },
   { "a.npz", written("a.npz", { X = pictures, y = pictures:gt(0.5) }), dictum.dataset, resealed },
   { "model.npz", native.read_text(folder .. "/model.npz"), dictum.load_model, resealed },
+  { "a.wav", written("a.wav", X / 9, { rate = 8000 }), dictum.read_sound },
+  { "a.npz", native.read_text(folder .. "/result.npz"), dictum.load_comparison, resealed },
   { "a.pgm", "P2\n# note\n3 2\n300\n1 2 3\n4 5 300\n", dictum.read_image },
   { "a.ppm", "P6 2 1 65535\nabcdefghijkl", dictum.read_mask },
   { "a.pbm", "P4 9 2\nabcd", dictum.read_image },

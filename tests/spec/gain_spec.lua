@@ -43,7 +43,7 @@ local grid = { atoms = 3, samples = 1500, windows = 8, iterations = 6, jitter = 
 local patches = merge(grid, { features = "patches:size=4", step = 3, rate = 0.03 })
 local sift = merge(grid, { size = 8, step = 4 })
 
--- The data and options of each recipe. Two have no option for a poor start, so theirs is `spoilt`.
+-- The data and options of each recipe. Some have no option for a poor start, so theirs is `spoilt`.
 local CASES = {
   ksvd = { masked, planes },
   sddl = { masked, merge(drawn, { iterations = 15 }) },
@@ -51,6 +51,11 @@ local CASES = {
   terms = { masked, merge(planes, { rate = 0.05, iterations = 20 }) },
   dlsi = { noisy, { atoms = 2, scale = "unit" }, spoilt = true },
   fddl = { noisy, { atoms = 2, scale = "unit", lambda = 0.05 }, spoilt = true },
+  copar = { noisy, { atoms = 2, shared_atoms = 1, scale = "unit" }, spoilt = true },
+  lrsdl = { noisy, { atoms = 2, shared_atoms = 1, scale = "unit" }, spoilt = true },
+  dpl = { noisy, { atoms = 2, scale = "unit" }, spoilt = true },
+  svgdl = { noisy, { atoms = 2, scale = "unit" }, spoilt = true },
+  task_driven = { masked, { atoms = 3, scale = "unit", rate = 0.05 } },
   lcksvd1 = { noisy, drawn },
   lcksvd2 = { noisy, drawn },
   dksvd = { noisy, drawn },

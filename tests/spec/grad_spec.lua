@@ -39,8 +39,32 @@ local uses = {
   hcat = function(x) return dictum.hcat { x.A, dictum.eye(3), x.column } + dictum.hcat(x.t, 2):sum() end,
   vcat = function(x) return dictum.vcat(x.row, x.A, x.row) end,
   diag = function(x) return x.A:diag() * x.column:diag() end,
-  solve = function(x) return x.Q:solve(x.A) end,
+  solve = function(x) return x.Q:solve(x.A) + x.A:t():solve(x.B:t() * x.A) end,
   inv = function(x) return x.Q:inv() end,
+  svd = function(x)
+    local U, s, V = x.A:svd()
+    local tall = x.B:t():svd()
+    return dictum.vcat(U:pow(2), s, V:pow(2), tall:pow(2), U:mul(s:sin()) * V:rows("1:3"):t())
+  end,
+  eigen = function(x)
+    local values, vectors = x.Q:eigen()
+    return dictum.vcat(values, vectors:pow(2))
+  end,
+  chol = function(x) return (x.A * x.A:t() + x.Q / 9 + dictum.eye(3)):chol() end,
+  qr = function(x)
+    return dictum.vcat(dictum.hcat(x.A:qr()):reshape(-1, 1), dictum.vcat(x.B:t():qr()):reshape(-1, 1))
+  end,
+  pinv = function(x) return x.A:pinv() + x.B:t():pinv():t() + (x.column * x.row):pinv() end,
+  det = function(x) return x.Q:det() end,
+  logdet = function(x) return x.Q:logdet() end,
+  nuclear_norm = function(x) return x.A:nuclear_norm() end,
+  scatter_add = function(x) return dictum.scatter_add(x.A, { 2, 1, 2, 4 }) end,
+  fft = function(x) return dictum.hcat(dictum.fft(x.A, x.B)) + dictum.hcat(dictum.fft(x.row)) end,
+  ifft = function(x) return dictum.hcat(dictum.ifft(x.A, x.B)) end,
+  cut_frames = function(x) return (dictum.frames(x.A, { size = 3, step = 2, window = "hann" })) end,
+  add_frames = function(x)
+    return dictum.overlap_add(x.A, select(2, dictum.frames(dictum.ones(1, 9), { size = 3, step = 2 })))
+  end,
   trace = function(x) return x.Q:trace() end,
   max_pool = function(x) return dictum.max_pool(x.A, { 2, 1, 2, 2 }, 3) end,
   correlate = function(x) return dictum.correlate(x.B:t(), x.A, { stride = 2, boundary = "reflect" }) end,
@@ -218,6 +242,44 @@ describe("gradcheck", function()
     end
   end
 
+  -- stylua: ignore
+  for name, use in pairs {
+    kron = function(x) return x.A:kron(x.Q) end,
+    median = function(x) return x.A:median(2) + x.B:median() end,
+    softmax = function(x) return x.A:softmax() + x.B:softmax(2) end,
+    distances = function(x) return x.A:distances(x.B) + x.A:distances() + x.A:distances(x.B, { metric = "cosine" }) end,
+    psnr = function(x) return dictum.psnr(x.A, x.B) end,
+    ssim = function(x) return dictum.ssim(x.A:reshape(1, -1), x.B:reshape(1, -1)) end,
+    spectrogram = function(x)
+      local magnitudes, framing = dictum.spectrogram(x.A:reshape(1, -1), { size = 8, window = "sine" })
+      return dictum.from_spectrogram(magnitudes:pow(2), framing)
+    end,
+  } do
+    it("passes " .. name, function()
+      check_use(use, SHAPES)
+    end)
+  end
+
+  it("passes losses that are smooth where singular values or eigenvalues repeat", function()
+    local turn, mix = dictum.randn(4, 4, { seed = 1 }):qr(), dictum.randn(4, 4, { seed = 2 })
+    -- stylua: ignore
+    for name, f in pairs {
+      exponential = function(A)
+        local values, V = (A + A:t()):eigen()
+        return (V:mul(values:exp()) * V:t()):mul(mix):sum()
+      end,
+      polar = function(A)
+        local U, _, V = A:svd()
+        return (U * V:t()):mul(mix):sum()
+      end,
+      values = function(A) return select(2, A:svd()):log():sum() + A:nuclear_norm() + A:logdet() end,
+    } do
+      for _, values in ipairs { { 1, 1, 1, 1 }, { 2, 2, 1, 0.5 } } do
+        assert.is_true(dictum.gradcheck(f, turn:mul(dictum.matrix(values)) * turn:t()) < 1e-5, name)
+      end
+    end
+  end)
+
   it("passes a sum over stretched axes that is longer than a chunk", function()
     local big = dictum.randn(7, 13, 5, 11, { seed = 1 })
     for _, shape in ipairs { { 7, 1, 5 }, { 1, 13, 1, 11 }, { 1, 1, 5 } } do
@@ -299,7 +361,6 @@ describe("grad", function()
   it("never gives a silent zero", function()
     -- stylua: ignore
     for name, f in pairs {
-      svd = function(x) return x:svd():sum() end,
       floor = function(x) return x:floor():sum() end,
       totable = function(x) return x:totable()[1][1] end,
       astype = function(x) return x:astype("i32"):sum() end,

@@ -61,6 +61,16 @@ kinds.list = {
   llc = { "llc", samples, { neighbours = 3 }, X },
   crc = { "crc", samples, { dimensions = 4 }, X },
   fddl = { "fddl", samples, { atoms = 2 }, X },
+  lrsdl = { "lrsdl", samples, { atoms = 2, shared_atoms = 1 }, X, since = 2 },
+  dpl = { "dpl", samples, { atoms = 2 }, X, since = 2 },
+  svgdl = { "svgdl", samples, { atoms = 2 }, X, since = 2 },
+  regressor = {
+    "task_driven",
+    { signals = X, targets = X:rows("1:2"):pow(2) },
+    { atoms = 4 },
+    X,
+    since = 2,
+  },
   pixels = { "svm", photos, {}, pictures },
   random = { "svm", photos, { features = "random", dimensions = 8 }, pictures },
   pyramid = { "svm", photos, { features = "pyramid", codebook = 4 }, pictures },
@@ -97,6 +107,7 @@ kinds.list = {
 function kinds.scores(model, name)
   local result, scores = model:predict(kinds.list[name][4])
   if model.task == "denoising" then return result:channel(1) end
+  if model.task == "regression" then return result end
   scores = type(scores) == "table" and scores[#scores] or scores
   return scores:columns(scores:shape(2) > 100 and "1:37:end" or ":")
 end

@@ -91,6 +91,46 @@ describe("most_violated", function()
   end)
 end)
 
+describe("svm", function()
+  it(
+    "leaves no gradient, on short signals and on long ones whose products the classes share",
+    function()
+      for _, length in ipairs { 8, 80 } do
+        for _, dtype in ipairs { "f32", "f64" } do
+          local X, labels = dictum.randn(length, 60, { seed = 1 }), dictum.range(1, 60) % 3 + 2
+          local factors, bias = dictum.matrix { 1, 2, 0.5, 1 }, 2
+          local W, b = dictum.svm(
+            X:astype(dtype),
+            labels,
+            { C = 0.3, bias = bias, weights = factors, tolerance = 1e-7 }
+          )
+          near(0, W:row(1):norm())
+          for class = 2, 4 do
+            local own = labels:eq(class)
+            local costs = 0.3 * dictum.where(own, factors:get(class), 1)
+            local _, slope = dictum.grad(function(w)
+              local scores = w * dictum.vcat(X, dictum.full(1, 60, bias))
+              return w:norm() ^ 2 / 2
+                + (1 - scores:mul(2 * own - 1)):hinge():pow(2):mul(costs):sum()
+            end, dictum.hcat(W:row(class), b:row(class) / bias):astype "f64")
+            near(0, slope:abs():max(), 1e-3)
+          end
+        end
+      end
+    end
+  )
+
+  it("finds the plain hinge's plane for a class, whether the rest are one class or two", function()
+    local X, labels = dictum.randn(64, 150, { seed = 1 }), dictum.range(1, 150) % 3 + 1
+    local options = { C = 0.02, loss = "hinge", tolerance = 1e-8 }
+    near(
+      dictum.svm(X, labels:eq(1) + 1, options):row(2),
+      dictum.svm(X, labels, options):row(1),
+      1e-5
+    )
+  end)
+end)
+
 describe("the structured SVM", function()
   it("steps on the violated examples alone", function()
     local w, info = ssvm_step(

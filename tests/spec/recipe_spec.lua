@@ -1,6 +1,7 @@
 -- What a user who writes or copies a recipe relies on.
 local catalogue = require "dictum.base.catalogue"
 local engine = require("dictum.model").engine
+local loader = require "dictum.training.recipe_loader"
 local native = require "dictum.native"
 local support = require "support"
 local near, fails, merge = support.near, support.fails, dictum.options.merge
@@ -12,12 +13,14 @@ local samples = {
   labels = labels,
 }
 local SMALL = { atoms = 3, features = "sift", size = 8, iterations = 2, samples = 200, windows = 2 }
-local RELEASED_DEFAULTS = { sddl = { margin = 0, gamma = 0.6 }, segment = { calibrate = false } }
+local RELEASED_DEFAULTS =
+  { sddl = { margin = 0, gamma = 0.6 }, segment = { calibrate = false }, terms = { steps = 0 } }
 
 local function scores(name, source, more)
   local recipe, seeded = dictum.recipe(name), merge({ seed = 1 }, more)
-  local segments = recipe.task == "segmentation"
-  local options = segments and SMALL
+  -- On whole samples, `terms` has another start than its copy from 0.1.0.
+  local segments = recipe.task == "segmentation" or name == "terms"
+  local options = segments and dictum.options.pick(loader.declarations(recipe), SMALL)
     or dictum.options.pick(recipe.options, { atoms = 3, folds = 2 })
   local model = dictum.train(source, segments and pictures or samples, merge(options, seeded))
   assert.equal(name, model.recipe)
@@ -34,6 +37,7 @@ describe("a copy of a recipe", function()
         local path, expected = ("%s/%s.lua"):format(folder, name), scores(name, name)
         native.write_text(path, catalogue.source("recipe", name))
         near(expected, scores(name, path), 0)
+        if not require("lfs").attributes(released) then return end
         near(scores(name, name, RELEASED_DEFAULTS[name]), scores(name, released), 1e-5)
       end)
     end)
@@ -118,6 +122,31 @@ describe("a recipe's own options", function()
     assert.equal(assert(model.options.edges), prediction.contrast)
     fails('did you mean "points"', train, { density = { default = 1, role = "pionts" } })
     fails("with the role points", train, { density = { default = "corners", role = "points" } })
+  end)
+
+  it("may cover the images in turn, and pool points from all of them on thinner grids", function()
+    local images, masks, seen, rounds, pooled = {}, {}, {}, {}, {}
+    for index = 1, 210 do
+      images[index] = dictum.full(24, 24, index / 256)
+      masks[index] = dictum.zeros(24, 24):set("1:12", ":", 1)
+    end
+    local recipe = field_recipe {
+      windows = { default = 1, role = "windows" },
+      share = { default = 1 / 3, role = "coverage" },
+    }
+    function recipe.step(state, data)
+      rounds[state.iteration] = 0
+      for window in data:windows(state.iteration) do
+        seen[window.image:mean()], rounds[state.iteration] = true, rounds[state.iteration] + 1
+      end
+      pooled = data:pooled(9000, state.iteration)()
+      return {}
+    end
+    local options = { size = 8, step = 2, iterations = 3, samples = 2100, features = "patches" }
+    dictum.train(recipe, { images = images, masks = masks }, options)
+    assert.same({ 70, 70, 70 }, rounds)
+    assert.equal(210, #require("dictum.base.text").sorted_keys(seen))
+    assert.is_true(#pooled.labels > 1500 and #pooled.signals:row(1):unique() >= 210)
   end)
 
   it("that `data:windows` follows by name still do", function()

@@ -30,6 +30,25 @@ describe("terms", function()
       local term = dictum.terms[name](case[1])
       near(case[2], term.loss(batch, term.settings))
     end
+    -- Codes (2, 0), (0, 3) and (4, 0), whose directions are sqrt(2), 0 and sqrt(2) apart.
+    local turned =
+      dictum.options.merge(batch, { codes = { dictum.sparse { { 2, 0, 4 }, { 0, 3, 0 } } } })
+    for name, case in pairs {
+      triplet = { { margin = 0.5 }, (2.5 + 0.5 + 0.5) / 3 },
+      contrastive = { { margin = 1 }, 4 / 5 + 2 / 4 },
+      nuclear = { {}, (5 + 4 - math.sqrt(20) - 3) / 3 },
+      logdet = { { sharpness = 6 }, 2 / 3 * math.log(4) + math.log(7) / 6 - math.log(15) / 2 },
+    } do
+      local term = dictum.terms[name](case[1])
+      near(case[2], term.loss(turned, term.settings))
+    end
+    local shared = {
+      signals = dictum.matrix { { 2 }, { 1 } },
+      labels = dictum.matrix { 1 },
+      dictionaries = { dictum.eye(2) },
+    }
+    shared.codes, shared.atom_labels = { dictum.sparse { { 1.5 }, { 1 } } }, dictum.matrix { 1, 2 }
+    near({ { (0.25 + 1) / 2 }, { 4 / 2 } }, dictum.objective.class_costs(shared))
     local logistic = dictum.terms.logistic { sharpness = 1, decay = 0 }
     near(math.log(2), logistic.loss(batch, logistic.settings, logistic.parameters(batch)))
   end)
@@ -108,6 +127,76 @@ describe("the recipe terms", function()
       end,
     })
     fails('did you mean "margin"', train, { terms = { { "hinge", margn = 1 } } })
-    fails("logistic", train, { shared = true })
+    fails("a dictionary for each class", train, { shared = true, optimiser = "mod" })
+  end)
+end)
+
+describe("the recipe terms, on whole samples", function()
+  local labels = dictum.range(0, 119) % 6 + 1
+  local function draw(seed)
+    local means = dictum.randn(20, 6, { seed = 1 }):columns(labels)
+    return { signals = means + 0.8 * dictum.randn(20, 120, { seed = seed }), labels = labels }
+  end
+
+  for _, terms in ipairs { "logistic", "softmax", "triplet", "reconstruction" } do
+    it("classifies as it comes, with a shared dictionary and the term " .. terms, function()
+      assert.is_true(
+        dictum.train("terms", draw(2), { shared = true, terms = terms }):evaluate(draw(3)).accuracy
+          > 0.85
+      )
+    end)
+  end
+
+  it("takes the least number of steps, and has as many atoms as asked", function()
+    local calls = 0
+    local function count(batch)
+      calls = calls + 1
+      return batch.costs:mean()
+    end
+    for _, atoms in ipairs { 4, 7 } do
+      local model = dictum.train(
+        "terms",
+        draw(2),
+        { shared = true, terms = count, steps = 5, iterations = 2, atoms = atoms }
+      )
+      assert.equal(atoms, model:dictionaries()[1]:shape(2))
+    end
+    assert.equal(2 * 2 * (5 + 1), calls) -- one more measures the term
+  end)
+
+  it("records each term's value and gradient norm, before its weight", function()
+    local function entries(batch)
+      return batch.dictionaries[1]:sum()
+    end
+    local terms = { "logistic", { { name = "entries", loss = entries }, weight = 1e-3 } }
+    local model =
+      dictum.train("terms", draw(2), { shared = true, terms = terms, atoms = 5, iterations = 2 })
+    local last = model.history[2].terms
+    near(
+      { 1e-3, model:dictionaries()[1]:sum(), math.sqrt(21 * 5) },
+      { last.entries.weight, last.entries.value, last.entries.gradient_norm },
+      1e-6
+    )
+    assert.is_true(last.logistic.value > 0)
+  end)
+
+  it("has a check for a term that needs a shared dictionary", function()
+    assert.is_true(dictum.check_term(function(batch)
+      return batch.codes[1]:dense():mul(batch.atom_labels:t():ne(batch.labels)):pow(2):sum()
+    end) < 1e-6)
+  end)
+
+  it("leaves out gaps with a shared dictionary", function()
+    local data = draw(2)
+    data.mask = dictum.rand(20, 120, { seed = 4 }):gt(0.1)
+    assert.is_true(
+      dictum
+        .train("terms", data, { shared = true, terms = { "softmax", "laplacian" } })
+        :evaluate(draw(3)).accuracy > 0.85
+    )
+    assert.is_true(
+      dictum.train("terms", data, { shared = true, terms = "logistic" }):evaluate(draw(3)).accuracy
+        > 0.85
+    )
   end)
 end)

@@ -9,9 +9,9 @@ import sys
 
 from graphs import find_circle
 
-LAYERS = """shell bind io vision objects metrics autodiff margin field learning convolution coding
+LAYERS = """shell python bind io vision objects metrics autodiff margin field learning convolution coding
     kernels core""".split()
-HOSTS = LAYERS[:2]
+HOSTS = LAYERS[:3]
 INCLUDE = re.compile(r'^#\s*include\s*[<"](.*?)[>"]', re.M)
 COMMENT_OR_TEXT = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", re.S)
 DIRECTIVE = re.compile(r"^#(?:\\\n|[^\n])*", re.M)

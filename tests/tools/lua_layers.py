@@ -6,7 +6,7 @@ from graphs import find_circle
 
 # The folders of lua/dictum, from the top down. Those on one line may require each other.
 LAYERS = [
-    ["shell", "commands"],
+    ["shell", "commands", "python"],
     ["help", "display"],
     ["recipes"],
     ["training"],
@@ -15,14 +15,18 @@ LAYERS = [
     ["dataset"],
     ["optim", "terms"],
     ["solvers", "coders", "restorers"],
-    ["autodiff"],
+    ["autodiff", "maths"],
     ["io"],
     ["base"],
     ["native", "terminal"],  # these two are C
 ]
 DEPTH = {folder: depth for depth, folders in enumerate(LAYERS) for folder in folders}
 COPIED_BY_USERS = {"recipes", "terms", "coders", "restorers", "examples"}
-HOSTS = {"shell", "commands"}  # they stand above the table `dictum`, as a user's script does
+HOSTS = {
+    "shell",
+    "commands",
+    "python",
+}  # they stand above the table `dictum`, as a user's script does
 # These load what a caller names, as they would a user's file, and depend on none of it.
 LOADERS = {"base/catalogue.lua", "help/manual.lua"}
 MOST_AT_TOP = 5

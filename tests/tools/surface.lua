@@ -40,4 +40,9 @@ add_keys(
   dictum.train("crf", clip, { atoms = 1, iterations = 0 }):evaluate(clip, { objects = true })
 )
 add_keys("compare", dictum.compare(clip, { "ksvd" }, { test = clip, set = quick }).ksvd)
+local numbers = { signals = dictum.rand(2, 8), targets = dictum.rand(1, 8) }
+add_keys("eval", dictum.train("task_driven", numbers):evaluate(numbers))
+for _, row in ipairs(dictum.compare(numbers, { "task_driven:iterations=0,1" }, { folds = 2 })) do
+  add_keys("compare", row)
+end
 print(table.concat(text.sorted_keys(found), "\n"))

@@ -9,26 +9,30 @@ import time
 
 ROOT = pathlib.Path(__file__).parents[2]
 DICTUM = str(ROOT / "build/dictum")
+# The program of an earlier release, for what is asked against that.
+RELEASED = os.environ.get("RELEASED")
 DATA = pathlib.Path(os.environ.get("DICTUM_DATA", ROOT / "../shared/data")).resolve()
 missed = []
 
 
-def dictum(*arguments, launcher=()):
+def dictum(*arguments, launcher=(), program=DICTUM):
     """Returns what it printed, its seconds and its peak megabytes."""
     started = time.perf_counter()
     # A child of this process would count this one's memory as its own peak.
-    command = ["time", "--format", "%M", *launcher, DICTUM, *map(str, arguments)]
+    command = ["time", "--format", "%M", *launcher, program, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode != 0:
         sys.exit(done.stderr)
     return done.stdout, time.perf_counter() - started, int(done.stderr.split()[-1]) / 1024
 
 
-def train_and_score(recipe, name, *flags):
+def train_and_score(recipe, name, *flags, program=DICTUM):
     _, seconds, megabytes = dictum(
-        "train", recipe, DATA / name / "train", "-o", "model.npz", *flags
+        "train", recipe, DATA / name / "train", "-o", "model.npz", *flags, program=program
     )
-    scores = json.loads(dictum("eval", "model.npz", DATA / name / "test", "--json")[0])
+    scores = json.loads(
+        dictum("eval", "model.npz", DATA / name / "test", "--json", program=program)[0]
+    )
     return {**scores, "seconds": seconds, "megabytes": megabytes}
 
 

@@ -26,6 +26,7 @@ static const char *const SCRIPTS[] = {
     ("local crf = dictum.crf {unary = X, grid = {4, 4}, pairwise = 1 - dictum.eye(9)} "
      "bp_infer(crf) dictum.mean_field(crf) dictum.graph_cut(crf)"),
     "dictum.svm(X, y) dictum.complete_codes(D, X, y, {w = dictum.zeros(15, 1)})",
+    "dictum.svm(dictum.randn(64, 16), dictum.range(1, 16) % 3 + 1)",
     ("dictum.dense_sift(image) dictum.region_edges((dictum.slic(image, {size = 4}))) "
      "dictum.space_time_histograms(dictum.flow(image, image), dictum.grid(image), {of = 'flow'})"),
     "dictum.save(path, {X = X}) dictum.load(path) os.remove(path)",
@@ -38,6 +39,14 @@ static const char *const SCRIPTS[] = {
      "dictum.load(path .. kind) os.remove(path .. kind) end"),
     ("for _, kind in ipairs {'.png', '.tif'} do dictum.write_mask(path .. kind, y, {void = 1}) "
      "dictum.read_mask(path .. kind) os.remove(path .. kind) end"),
+    ("dictum.grad(function(A) local G = A:t() * A return A:svd():sum() + A:qr():sum() + "
+     "A:pinv():sum() + "
+     "G:chol():sum() + select(2, G:eigen()):sum() + G:logdet() + A:nuclear_norm() end, D)"),
+    ("dictum.grad(function(A) return dictum.from_spectrogram(dictum.spectrogram(A, {size = "
+     "4})):sum() "
+     "+ dictum.scatter_add(A, y):norm() end, X:row(1))"),
+    ("dictum.save(path .. '.wav', X / 9, {rate = 10}) dictum.read_sound(path .. '.wav') "
+     "os.remove(path .. '.wav')"),
     NULL};
 
 static long allowance = -1; /* without limit */

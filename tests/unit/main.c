@@ -1,5 +1,6 @@
 /* What Lua cannot provoke: every allocation failing in turn, and a cancel flag that is already set.
  */
+#include "cores.h"
 #include "host.h"
 #include "jobs.h"
 #include "kernels/kernels.h"
@@ -50,6 +51,7 @@ int main(void) {
   tests[count++] = (struct CMUnitTest)cmocka_unit_test(raises_each_failed_allocation);
   tests[count++] = (struct CMUnitTest)cmocka_unit_test(keeps_apart_from_the_hosts_rand);
   tests[count++] = (struct CMUnitTest)cmocka_unit_test(stops_hashing_when_cancelled);
+  tests[count++] = (struct CMUnitTest)cmocka_unit_test(reads_a_containers_quota);
   for (const test_job *job = test_jobs; job->name && count < MAX_TESTS; job++) {
     tests[count++] =
         (struct CMUnitTest){job->name, survives_each_failed_allocation, NULL, NULL, (void *)job};

@@ -59,9 +59,10 @@ local function pull_custom(record)
   end
 end
 
+---@param parted? true decompositions part their repeated values (src/autodiff/adjoints.h)
 ---@return table
-local function open_tape()
-  current = setmetatable({ outer = current }, Tape)
+local function open_tape(parted)
+  current = setmetatable({ outer = current, parted = parted }, Tape)
   return current
 end
 
@@ -90,15 +91,13 @@ function grad.value(f, x)
   return native.sum((native.untrace((f(trace(x, tape))))))
 end
 
----As `dictum.grad`, but the gradient has false where the value does not depend on a variable.
 ---@param f fun(x: any): any
 ---@param x any
----@return number value
----@return any gradient
----@return any ... what else `f` returned
-function grad.reached(f, x)
-  options.accept("grad: the first argument", "function", f)
-  local tape <close> = open_tape()
+---@param parted? true
+---@return table results the value, the gradient, and what else `f` returned
+---@return boolean repeats the gradient passed the vectors of a repeated value
+local function differentiate(f, x, parted)
+  local tape <close> = open_tape(parted)
   local variables = trace(x, tape)
   -- `f` gets tables of its own, which it may change.
   local results = table.pack(f(tree.rebuild(variables, tree.leaves(variables))))
@@ -115,21 +114,40 @@ function grad.reached(f, x)
   if owner and owner ~= tape then text.fail(NESTED) end
   if owner then native.add_gradient(results[1], 1) end
   -- A checkpoint's own `pull` adds records.
+  local repeats = false
   while tape[1] do
     local record = table.remove(tape)
     local pull = record.pull or record.adjoint and pull_custom or native.pull_record
     pull(record)
+    repeats = repeats or record.repeats
   end
   local gradient = tree.map(function(variable)
     local plain, _, slope = native.untrace(variable)
     return slope and (type(plain) == "number" and slope:get(1) or slope) or false
   end, variables)
-  return value, gradient, table.unpack(grad.detach(results), 2, results.n)
+  return table.pack(value, gradient, table.unpack(grad.detach(results), 2, results.n)), repeats
+end
+
+---As `dictum.grad`, but the gradient has false where the value does not depend on a variable.
+---@param f fun(x: any): any
+---@param x any
+---@return number value
+---@return any gradient
+---@return any ... what else `f` returned
+function grad.reached(f, x)
+  options.accept("grad: the first argument", "function", f)
+  local random = native.random_state()
+  local results, repeats = differentiate(f, x)
+  if repeats then
+    native.random_state(random)
+    results[2] = differentiate(f, x, true)[2]
+  end
+  return table.unpack(results, 1, results.n)
 end
 
 ---The value of `f(x)`, which is one number, and its gradient in the form of `x`: a Matrix, an
 ---Array, an Image, a number, or nested tables of them. Anything else that `f` returns follows, as
----plain values.
+---plain values. If `f` uses the vectors of an `svd` or `eigen` whose values repeat, it is called twice.
 ---@param f fun(x: any): any
 ---@param x any
 ---@return number value

@@ -2,7 +2,8 @@
 local native = require "dictum.native"
 local text = require "dictum.base.text"
 
-local progress = { silent = false }
+---A `listener` gets the notes in place of stderr.
+local progress = { silent = false, hidden = false }
 
 local QUIET_SECONDS, REDRAW_SECONDS, BAR_WIDTH = 0.3, 0.1, 20
 local on_terminal = native.is_terminal(2)
@@ -35,7 +36,7 @@ Progress.__index = Progress
 function Progress:advance()
   self.done = self.done + 1
   local now = native.clock()
-  if not on_terminal or now < self.next_draw then return end
+  if not on_terminal or progress.hidden or now < self.next_draw then return end
   self.next_draw = now + REDRAW_SECONDS
   local left = (now - self.started) * (self.total - self.done) / self.done
   local filled = BAR_WIDTH * self.done // math.max(self.done, self.total)
@@ -75,6 +76,10 @@ end
 ---@param format string
 ---@param ... any
 function progress.report(format, ...)
+  if progress.listener then
+    progress.listener(format:format(...))
+    return
+  end
   erase()
   io.stderr:write(format:format(...):gsub("[^\n]+", text.printable) .. "\n")
 end

@@ -10,7 +10,7 @@ omp.options = {
   },
   max_squared_error = { type = "nonnegative", help = "stop once |x - Ds|^2 is no more than this" },
   selection = {
-    type = "textbook|order_recursive",
+    type = "textbook|order_recursive|unscaled",
     help = "how it picks an atom; by default textbook",
   },
   mask = { type = "mask", help = "as for `dictum.omp`" },

@@ -4,10 +4,11 @@ local flags = require "dictum.commands.flags"
 local progress = require "dictum.base.progress"
 local screen = require "dictum.display.screen"
 
-local command =
-  { summary = "Train on built-in texture mosaics and cracks, and segment unseen ones." }
+local command = {
+  summary = "Train on built-in texture mosaics and cracks, segment unseen ones, and denoise one.",
+}
 
-local SHOWN = 2
+local SHOWN, NOISE = 2, 25 / 255
 local TASKS = {
   { title = "mosaics", options = { iterations = 4, windows = 24, samples = 30000 } },
   { title = "cracked mosaics", cracks = true, options = { iterations = 1 } },
@@ -36,6 +37,19 @@ local function add_rows(channels, model, data)
   end
 end
 
+---Adds a row with a noisy mosaic, the clean one, and the denoised one.
+---@param channels Matrix[][]
+local function add_denoised(channels)
+  local clean = dictum.demo_data({ images = 1 }):image(1):grey()
+  local noisy = clean + NOISE * dictum.randn({ clean:shape() }, { seed = 1, dtype = clean:dtype() })
+  local denoised = dictum.denoise(dictum.image(noisy)):grey()
+  local before, after = dictum.psnr(noisy, clean), dictum.psnr(denoised, clean)
+  print(("Denoising with no model takes a mosaic from %.1f to %.1f dB.\n"):format(before, after))
+  for _, rows in ipairs(channels) do
+    rows[#rows + 1] = dictum.hcat(noisy, clean, denoised)
+  end
+end
+
 ---@param arguments table<string, any>
 function command.run(arguments)
   flags.apply(arguments)
@@ -54,11 +68,12 @@ function command.run(arguments)
     )
     add_rows(channels, model, test)
   end
+  add_denoised(channels)
   local picture =
     dictum.image(dictum.vcat(channels[1]), dictum.vcat(channels[2]), dictum.vcat(channels[3]))
   dictum.write_image(arguments.output, picture)
   if screen.has_colour() then screen.draw(picture) end
-  print(("%s shows mosaics, their true regions, and the predicted ones."):format(arguments.output))
+  print(("%s shows each input, the truth, and the result."):format(arguments.output))
 end
 
 return command

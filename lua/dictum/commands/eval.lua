@@ -45,9 +45,18 @@ end
 
 ---@param trained Model
 ---@param arguments table<string, any>
-local function score_denoiser(trained, arguments)
+local function score_numbers(trained, arguments)
   if arguments.confusion or arguments.curve or arguments.csv or arguments.report then
-    guard.wrong_usage "a model for denoising has no --confusion or --curve, --csv or --report"
+    guard.wrong_usage(
+      ("a model for %s has no --confusion or --curve, --csv or --report"):format(trained.task)
+    )
+  end
+  if trained.task == "regression" then
+    local scores = trained:evaluate(
+      dataset.resolve(arguments.data, model.coding(trained), flags.data(arguments))
+    )
+    print(arguments.json and json.encode(scores) or tostring(scores))
+    return
   end
   local scores = trained:evaluate(arguments.data) --[[@as table]]
   local line = "mean PSNR %.2f dB, from %.2f dB with noise of sigma %g"
@@ -62,8 +71,8 @@ function command.run(arguments)
   flags.apply(arguments)
   local trained = flags.model(arguments)
   local engine, counted = object_flags.read(trained, arguments)
-  if trained.task == "denoising" then
-    score_denoiser(trained, arguments)
+  if trained.task == "denoising" or trained.task == "regression" then
+    score_numbers(trained, arguments)
     return
   end
   if arguments.csv and trained.task ~= "segmentation" then

@@ -65,6 +65,10 @@ function flags.add_data(parser)
   parser:option("--ignore", "In a CSV, a column to leave out."):argname("COLUMN"):count "*"
   parser:option("--signals", "In an .npz or .mat, the array of samples or pictures."):argname "NAME"
   parser:option("--labels", "In an .npz or .mat, the array of classes or masks."):argname "NAME"
+  parser
+    :option("--targets", "For regression, a CSV's column or the array of numbers to predict.")
+    :argname("NAME")
+    :count "*"
   parser:mutex(
     parser:flag("--rows", "The first axis of that array counts the samples; needed if both could."),
     parser:flag("--columns", "Or its last.")
@@ -122,6 +126,7 @@ end
 function flags.data(arguments)
   local given = options.pick(dataset.options, arguments)
   given.void, given.ignore = given.void[1] and given.void, given.ignore[1] and given.ignore
+  given.targets = given.targets[2] and given.targets or given.targets[1]
   given.stroke_width = given.stroke_width and (tonumber(given.stroke_width) or given.stroke_width)
   flags.as_usage(
     options.check,

@@ -50,7 +50,7 @@ function command.run(arguments)
     text.fail("%s: it is a model for denoising; use dictum denoise --model", arguments.model)
   end
   local engine, counted = object_flags.read(trained, arguments)
-  if trained.task == "classification" then
+  if trained.task ~= "segmentation" then
     model.use(trained, classes.run, trained, arguments)
     return
   end

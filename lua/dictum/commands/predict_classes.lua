@@ -1,4 +1,4 @@
--- `predict` with a model that classifies: a CSV of name, class and score.
+-- `predict` on whole samples: a CSV of name, class and score, or of name and targets.
 local cluster = require "dictum.io.cluster"
 local csv = require "dictum.io.csv"
 local dataset = require "dictum.dataset"
@@ -24,6 +24,12 @@ local IMAGES_AT_ONCE = 64
 ---@param mask any
 local function add_rows(rows, trained, samples, name_of, mask)
   local labels, scores = trained:predict(samples, { mask = mask })
+  if not scores then
+    for index, values in ipairs(labels:t():totable()) do
+      rows[#rows + 1] = { name_of(index), table.unpack(values) }
+    end
+    return
+  end
   local best = (scores --[[@as Matrix]]):max(1)
   for index, label in ipairs(labels:tolist()) do
     rows[#rows + 1] = { name_of(index), trained.classes[label], best:get(index) }
@@ -89,7 +95,8 @@ function classes.run(trained, arguments)
       guard.wrong_usage(("--%s is for models that segment"):format((flag:gsub("_", "-"))))
     end
   end
-  local output, rows, failed = arguments.output, { { "name", "class", "score" } }, 0
+  local headings = model.coding(trained).target_names or { "class", "score" }
+  local output, rows, failed = arguments.output, { { "name", table.unpack(headings) } }, 0
   if paths.is_folder(output) or output:find "/$" then
     paths.make_folder(output)
     output = paths.join(output, "predictions.csv")

@@ -15,18 +15,17 @@ local term_flags = {}
 ---@return number last
 local function read_term(word)
   local source, weight = word:match "^(.*)=([^=]*)$"
-  source, weight = source or word, weight or "1"
-  local first, last = weight:match "^(.-)%.%.(.*)$"
-  first, last = tonumber(first or weight), tonumber(last or weight)
-  if not first or not last then
+  local first, last = (weight or ""):match "^(.-)%.%.(.*)$"
+  first, last = tonumber(first or weight or ""), tonumber(last or weight or "")
+  if weight and not (first and last) then
     guard.wrong_usage(
       ("--term %s: the weight must be a number, or a range such as 0.1..1"):format(word)
     )
   end
-  local own_file = paths.extension(source) == "lua"
-  return own_file and objective.term(source) or flags.as_usage(objective.term, source),
-    first or 0,
-    last or 0
+  source = source or word
+  local term = paths.extension(source) == "lua" and objective.term(source)
+    or flags.as_usage(objective.term, source)
+  return term, first or term.weight, last or term.weight
 end
 
 ---The options of a recipe from --set and --term.

@@ -82,6 +82,29 @@ local function orient(matrix, count, length, samples)
   return result, as_rows and "rows" or "columns"
 end
 
+---A row for each target. They lie as the samples did, unless there is only one.
+---@param targets Matrix
+---@param matrix Matrix with samples as columns
+---@param were_rows? boolean
+---@return Matrix
+local function as_targets(targets, matrix, were_rows)
+  local count = matrix:shape(2)
+  local turned = #targets == count and is_vector(targets) and targets:reshape(1, -1)
+    or were_rows and targets:t()
+    or targets
+  if turned:shape(2) ~= count then
+    local advice = turned:shape(1) == count and "; :t() would fit" or ""
+    text.fail(
+      "the targets are %dx%d, but there are %s%s",
+      targets:shape(1),
+      targets:shape(2),
+      text.count(count, "sample"),
+      advice
+    )
+  end
+  return turned
+end
+
 ---Whether the labels have a 0, and each is the name of a class rather than its place.
 ---@param labels (string|number)[]
 ---@param classes (string|number)[]
@@ -103,7 +126,15 @@ end
 ---@param fields table<string, any>
 ---@return RawSamples
 function from_arrays.in_memory(fields)
-  if not fields.labels then text.fail "give `labels` with the `signals`" end
+  if (fields.labels == nil) == (fields.targets == nil) then
+    text.fail "give `labels` with the `signals`, or else `targets`"
+  end
+  if fields.targets then
+    local matrix, targets =
+      missing.mark(fields.signals, fields.mask, "the signals"), native.matrix(fields.targets)
+    matrix = fields.rows and matrix:t() or matrix
+    return { matrix = matrix, targets = as_targets(targets, matrix, fields.rows) }
+  end
   local matrix, labels =
     missing.mark(fields.signals, fields.mask, "the signals"), as_list(fields.labels)
   if fields.rows then matrix = matrix:t() end
@@ -189,7 +220,7 @@ end
 
 ---The array that the user names, or that the model was trained on, or the only one that fits.
 ---@param file ArrayFile
----@param role "signals"|"labels"
+---@param role "signals"|"labels"|"targets"
 ---@param fitting string[]
 ---@return string
 local function pick(file, role, fitting)
@@ -212,8 +243,23 @@ end
 ---@return RawSamples
 local function read_numbers(file)
   local arrays = file.arrays
-  local reading = { signals = pick(file, "signals", names_where(arrays, is_matrix)) }
-  reading.labels = file.labelled and pick(file, "labels", names_where(arrays, is_vector)) or nil
+  if type(file.given.targets) == "table" then text.fail "several targets must be in one array" end
+  local regresses = file.labelled and (file.given.targets or file.before.target_names)
+  local reading =
+    { targets = regresses and pick(file, "targets", names_where(arrays, is_vector)) or nil }
+  reading.signals = pick(
+    file,
+    "signals",
+    names_where(arrays, function(value, name)
+      return is_matrix(value) and name ~= reading.targets
+    end)
+  )
+  reading.labels = file.labelled
+      and not regresses
+      and pick(file, "labels", names_where(arrays, is_vector))
+    or nil
+  local targets = reading.targets
+    and text.within(reading.targets, native.matrix, arrays[reading.targets])
   local labels = reading.labels and as_list(arrays[reading.labels])
   local matrix = missing.mark(arrays[reading.signals], true, reading.signals)
   if missing.any(matrix) then
@@ -225,11 +271,16 @@ local function read_numbers(file)
   end
   matrix, reading.samples = orient(
     matrix,
-    labels and #labels,
+    labels and #labels or targets and math.max(targets:shape()),
     file.before.length,
     axis_said(file.given.rows) or file.before.samples
   )
-  return { matrix = matrix, labels = labels, reading = reading }
+  return {
+    matrix = matrix,
+    labels = labels,
+    reading = reading,
+    targets = targets and as_targets(targets, matrix, reading.samples == "rows"),
+  }
 end
 
 ---@param array Array
@@ -268,6 +319,9 @@ end
 ---@return RawSamples
 local function read_pictures(file)
   local arrays, space = file.arrays, file.before.space
+  if file.given.targets then
+    text.fail "it holds pictures, which take `targets` only in memory: dictum.dataset{images, targets}"
+  end
   local signals = pick_by_name(file, "signals", function(value, name)
     return is_array(value) and name ~= file.given.labels
   end)

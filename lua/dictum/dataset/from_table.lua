@@ -1,6 +1,7 @@
 -- Samples from a CSV with one in each row.
 local csv_layout = require "dictum.io.csv_layout"
 local native = require "dictum.native"
+local options = require "dictum.base.options"
 local progress = require "dictum.base.progress"
 local text = require "dictum.base.text"
 
@@ -120,14 +121,65 @@ local function ask_for_label(layout, roles)
   for column, empty in ipairs(layout.empty) do
     if empty then cause = ("column %s is empty"):format(csv_layout.column_name(layout, column)) end
   end
-  text.fail("which column has the classes (%s)? Say --label COLUMN, by its name or number", cause)
+  text.fail(
+    "which column has the classes (%s)? Say --label COLUMN, by its name or number; or for regression --targets",
+    cause
+  )
+end
+
+---The columns of the numbers to predict. A table to predict on need not have them.
+---@param layout Layout
+---@param given table<string, any>
+---@param rule? Coding
+---@param labelled boolean
+---@return integer[]
+local function target_columns(layout, given, rule, labelled)
+  local wanted, columns = given.targets or assert(rule).targets or {}, {}
+  local is_whole = rule and not layout.header and #layout.numeric == rule.width
+  for _, name in
+    ipairs(
+      not given.targets and is_whole and assert(rule).target_columns
+        or type(wanted) == "table" and wanted
+        or { wanted }
+    )
+  do
+    columns[#columns + 1] = (labelled or given.targets) and required_column(layout, name)
+      or (layout.header or is_whole) and column_of(layout, name)
+      or nil
+  end
+  if labelled and not columns[1] then
+    text.fail "which column has the targets? Say --targets COLUMN"
+  end
+  return columns
+end
+
+---@param path string
+---@param layout Layout
+---@param columns integer[]
+---@return Matrix targets
+---@return table reading
+local function read_targets(path, layout, columns)
+  local roles, names, headings = {}, {}, {}
+  for column in ipairs(layout.numeric) do
+    roles[column] = "-"
+  end
+  for index, column in ipairs(columns) do
+    if roles[column] == "m" then
+      text.fail("%s: column %s is a target twice", path, csv_layout.column_name(layout, column))
+    end
+    roles[column], headings[index] = "m", layout.header and layout.header[column] or column
+    names[index] = layout.header and layout.header[column] or "column " .. column
+  end
+  local targets =
+    csv_layout.read(path, layout, roles).numbers:rows(native.argsort(columns):argsort())
+  return targets, { targets = headings, target_names = names, target_columns = columns }
 end
 
 ---@param layout Layout
 ---@param given table<string, any>
 ---@param rule? Coding the training table's
 ---@param labelled boolean
----@return {roles: string[], label: integer?, name: integer?, order: integer[]?}
+---@return {roles: string[], label: integer?, name: integer?, order: integer[]?, targets: integer[]?}
 local function assign(layout, given, rule, labelled)
   local roles, plan = {}, {}
   for column in ipairs(layout.numeric) do
@@ -139,6 +191,12 @@ local function assign(layout, given, rule, labelled)
   plan.roles, plan.name =
     roles, csv_layout.has_row_names(layout) and 1 or first_headed(layout, NAME_HEADINGS, roles)
   if plan.name then roles[plan.name] = "t" end
+  local regresses = given.targets or rule and rule.target_names
+  plan.targets = regresses and target_columns(layout, given, rule, labelled)
+  for _, column in ipairs(plan.targets or {}) do
+    roles[column], plan.name = "-", plan.name ~= column and plan.name or nil
+  end
+  labelled = labelled and not regresses
   local remembered = rule
     and rule.label
     and (labelled or layout.header or #roles == rule.width)
@@ -148,7 +206,7 @@ local function assign(layout, given, rule, labelled)
     )
   plan.label = given.label and required_column(layout, given.label)
     or remembered
-    or first_headed(layout, LABEL_HEADINGS, roles)
+    or not regresses and first_headed(layout, LABEL_HEADINGS, roles)
     or labelled and only_text_column(layout, roles)
     or nil
   if not plan.label and labelled and plan.name and not layout.numeric[plan.name] then
@@ -201,8 +259,12 @@ end
 local function expected_of(given, rule)
   local headings = table.move(NAME_HEADINGS, 1, #NAME_HEADINGS, 1, {})
   table.move(LABEL_HEADINGS, 1, #LABEL_HEADINGS, #headings + 1, headings)
-  local asked = {}
-  for _, label in pairs { given.label, rule and rule.label } do
+  local asked, targets = {}, given.targets or rule and rule.targets
+  for _, label in pairs {
+    given.label,
+    rule and rule.label,
+    type(targets) == "table" and targets[1] or targets,
+  } do
     if type(label) == "string" then asked[#asked + 1] = label end
   end
   return { headings = headings, asked = asked, columns = rule and rule.columns }
@@ -252,7 +314,10 @@ function from_table.read(path, given, rule, labelled)
     roles[column] = role == "n" and "m" or role
   end
   local found = csv_layout.read(path, layout, roles, advice)
-  if labelled then
+  local targets, of_targets
+  if labelled and plan.targets then
+    targets, of_targets = read_targets(path, layout, plan.targets)
+  elseif labelled then
     check_labels(path, layout, plan.label --[[@as integer]], found)
   end
   local numbers, columns = found.numbers, headings_of(layout, plan.roles)
@@ -277,12 +342,13 @@ function from_table.read(path, given, rule, labelled)
     matrix = plan.order and found.numbers:rows(plan.order) or native.matrix(found.numbers),
     labels = found[plan.label],
     names = found[plan.name],
-    reading = {
+    targets = targets,
+    reading = options.merge(of_targets, {
       columns = columns,
       width = #plan.roles,
       label_column = plan.label,
       label = plan.label and (layout.header and layout.header[plan.label] or plan.label),
-    },
+    }),
   }
 end
 

@@ -41,7 +41,7 @@ local text = require "dictum.base.text"
 
 ---@class Dataset
 ---@field classes string[] the name of each label
----@field task "segmentation"|"classification"
+---@field task "segmentation"|"classification"|"regression"
 ---@field source string
 ---@field digest? string the SHA-256 of `source`, if that is a file which was read whole
 ---@field class_file? string

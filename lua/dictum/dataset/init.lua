@@ -63,6 +63,10 @@ dataset.options = options.merge(mask_options, {
   ignore = { type = "any", help = "in a CSV, a column or a list of them to leave out" },
   signals = { type = "string", help = "in an .npz or .mat, the name of the samples or pictures" },
   labels = { type = "string", help = "and of their classes or masks" },
+  targets = {
+    type = "any",
+    help = "for regression, the numbers to predict: a CSV's column or a list of them, or an array's name",
+  },
   rows = {
     type = "boolean",
     help = "whether that array's first axis counts the samples, or its last; needed if both could",
@@ -77,6 +81,7 @@ local memory_fields = options.merge(mask_options, {
   signals = { type = "matrix" },
   mask = { type = "mask" },
   labels = { type = "matrix" },
+  targets = { type = "matrix" },
   rows = dataset.options.rows,
   stack = dataset.options.stack,
 })
@@ -149,12 +154,14 @@ local function from_memory(fields)
   fields.images = fields.images or fields.frames
   local clip = fields.frames and clips.of_pictures("frames in memory", fields.frames)
   local count = fields.images and #fields.images or 0
-  if count > 0 and fields.labels then
+  if count > 0 and (fields.labels or fields.targets) then
     local raw = from_arrays.in_memory(options.merge(fields, { signals = native.zeros(1, count) }))
-    return samples.new(
-      "images in memory",
-      { pictures = fields.images, labels = raw.labels, classes = raw.classes }
-    )
+    return samples.new("images in memory", {
+      pictures = fields.images,
+      labels = raw.labels,
+      classes = raw.classes,
+      targets = raw.targets,
+    })
   end
   if count == 0 or count ~= #(fields.masks or {}) then
     text.fail "give a list of `images` and as many `masks`, or `signals` and `labels`"
@@ -236,6 +243,9 @@ local function open(source, given, rule)
   local names = rule and rule.space == "names" and rule or nil
   local raw, for_masks =
     dataset.read_samples(source, settings, rule, true), options.pick(mask_options, settings)
+  if settings.targets and not raw then
+    text.fail("%s: `targets` is for a table or a file of arrays", source)
+  end
   ---@type Found
   local found, reading = { folder = paths.parent(source) }, nil
   if raw and raw.masks then
@@ -298,7 +308,7 @@ end
 ---clips, or `{images, masks, classes}`, with `frames` in place of `images` for a clip. To classify:
 ---a folder for each class, a .csv, .npz or .mat, or `{signals, labels, classes, mask}`. For both, the
 ---pictures may be one Array of N x rows x columns (x channels), in a file or as `images`, with
----labels or an Array of masks.
+---labels or an Array of masks. For regression, `targets` stand in place of labels.
 ---@param source string|table
 ---@param given? table
 ---@return Dataset
@@ -315,10 +325,17 @@ function dataset.resolve(source, rule, given)
   local data = native.type(source) == "Dataset" and source --[[@as Dataset]]
     or open_and_hash(source, given, rule)
   if not rule then return data end
-  if (rule.space == "names") ~= (data.task == "classification") then
+  if
+    data.task
+    ~= (
+      rule.target_names and "regression"
+      or rule.space == "names" and "classification"
+      or "segmentation"
+    )
+  then
     text.fail("%s: it is data for %s, but the model is not", data.source, data.task)
   end
-  return data.task == "classification" and samples.recoded(data --[[@as Samples]], rule)
+  return data.task ~= "segmentation" and samples.recoded(data --[[@as Samples]], rule)
     or images.recoded(data, rule)
 end
 

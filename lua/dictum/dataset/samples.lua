@@ -1,4 +1,4 @@
--- A set of whole samples with a class each: columns of numbers, or images.
+-- A set of whole samples, each with a class or with numbers to predict: columns of numbers, or images.
 local native = require "dictum.native"
 local options = require "dictum.base.options"
 local paths = require "dictum.base.paths"
@@ -12,6 +12,7 @@ local text = require "dictum.base.text"
 ---@field labels? (string|number|false)[] the class of each; "" for none, and false for a 0 that is
 ---none unless a model has the class 0
 ---@field masks? Matrix[] in place of those, for pictures to segment
+---@field targets? Matrix or a row for each number to predict
 ---@field layout? Layout of pictures that came in one array
 ---@field names? string[]
 ---@field classes? (string|number)[] their order, if it is given
@@ -21,8 +22,9 @@ local text = require "dictum.base.text"
 ---@field matrix? Matrix
 ---@field pictures? (string|Picture)[]
 ---@field every_band? boolean as `read_image` takes it
----@field truth Matrix a row of labels
+---@field truth Matrix a row of labels, or the targets
 ---@field names string[]
+---@field target_names? string[] as its table heads them
 ---@field unlabelled? integer the samples that were left out
 ---@field with_zeros? RawSamples all of them, if that was for a 0 that may be a class
 ---@operator len: integer
@@ -114,11 +116,46 @@ local function class_zero(rule)
   return ""
 end
 
+---Samples that lack a target are left out.
+---@param source string
+---@param raw RawSamples
+---@param rule? Coding
+---@return Samples
+local function with_targets(source, raw, rule)
+  local targets = assert(raw.targets):astype "f64"
+  local kept, names = (~targets:isnan():any(1)):find():tolist(), {}
+  if targets:abs():eq(math.huge):any() then text.fail("%s: the targets hold infinity", source) end
+  if #kept == 0 then text.fail("%s: no sample has all its targets", source) end
+  if raw.matrix and raw.matrix:shape(1) == 0 then
+    text.fail("%s: the samples have no features", source)
+  end
+  if #kept < targets:shape(2) then
+    progress.note(
+      "note: left out %s with a target missing",
+      text.count(targets:shape(2) - #kept, "sample")
+    )
+  end
+  for index = 1, targets:shape(1) do
+    names[index] = targets:shape(1) == 1 and "target" or "target " .. index
+  end
+  local data = part_of(raw, kept)
+  data.source, data.task, data.classes, data.truth = source, "regression", {}, targets:columns(kept)
+  data.target_names = (raw.reading or {}).target_names
+  data.coding = rule
+    or options.merge(
+      { target_names = names },
+      raw.reading,
+      { space = "names", classes = {}, length = raw.matrix and raw.matrix:shape(1) }
+    )
+  return setmetatable(data, Samples)
+end
+
 ---@param source string
 ---@param raw RawSamples
 ---@param rule? Coding take the classes of this
 ---@return Samples
 function samples.new(source, raw, rule)
+  if raw.targets then return with_targets(source, raw, rule) end
   local kept, names, seen, classes = {}, {}, {}, {}
   local zero, has_zeros = class_zero(rule), false
   for index, label in ipairs(raw.labels) do
@@ -150,6 +187,19 @@ function samples.new(source, raw, rule)
     )
   end
   if not rule then note_doubts(classes) end
+  if
+    not rule
+    and #classes > 20
+    and 2 * #classes > #kept
+    and tonumber(classes[1])
+    and tonumber(classes[#classes])
+  then
+    progress.note(
+      "warning: %s: most of its %d classes have one sample; to predict a number, say --targets",
+      source,
+      #classes
+    )
+  end
   local data = part_of(raw, kept)
   data.unlabelled = #kept < #raw.labels and #raw.labels - #kept or nil
   data.with_zeros = has_zeros and raw or nil
@@ -162,11 +212,40 @@ function samples.new(source, raw, rule)
   return setmetatable(data, Samples)
 end
 
+---Targets with a model's headings go by those, and any others by their places.
+---@param data Samples
+---@param names string[]
+---@return Samples
+local function in_order_of(data, names)
+  local places, order = {}, {}
+  for place, name in ipairs(data.target_names or {}) do
+    places[text.fold(name)] = place
+  end
+  for index, name in ipairs(names) do
+    order[index] = places[text.fold(name)]
+    if not order[index] then return data end
+  end
+  if not order[2] then return data end
+  return setmetatable(
+    options.merge(data, { truth = data.truth:rows(order), target_names = names }),
+    Samples
+  )
+end
+
 ---The same samples with a model's labels.
 ---@param data Samples
 ---@param rule Coding
 ---@return Samples
 function samples.recoded(data, rule)
+  if rule.target_names and #rule.target_names ~= data.truth:shape(1) then
+    text.fail(
+      "%s: it has %s, but the model has %d",
+      data.source,
+      text.count(data.truth:shape(1), "target"),
+      #rule.target_names
+    )
+  end
+  if rule.target_names then return in_order_of(data, rule.target_names) end
   if data.coding == rule then return data end
   if data.with_zeros and class_zero(rule) ~= "" then
     progress.note "note: the model has a class 0, so here the label 0 means that"
@@ -236,13 +315,63 @@ end
 ---@param index? integer
 ---@return Matrix
 function Samples:labels(index)
+  if self.task == "regression" then
+    text.fail "these samples have no labels; data:targets() gives their targets"
+  end
   return index and self.truth(":", checked(self, index)) or self.truth:copy()
 end
 
----For samples that are numbers, a column for each.
+---For regression, a row for each number to predict.
 ---@return Matrix
-function Samples:signals()
-  if not self.matrix then text.fail "these samples are images; data:image(index) gives one" end
+function Samples:targets()
+  if self.task ~= "regression" then
+    text.fail "these samples have no targets; data:labels() gives their labels"
+  end
+  return self.truth:copy()
+end
+
+---@type Declarations
+samples.signals_options = {
+  size = { type = "any", help = "resize each image to this side, or to {rows, cols}" },
+  grey = { default = false, type = "boolean", help = "make each image grey" },
+}
+
+---@param self Samples
+---@param settings table<string, any>
+---@return Matrix
+---@return integer[] shape
+local function pixel_columns(self, settings)
+  local size, X, shape =
+    type(settings.size) == "number" and { settings.size, settings.size } or settings.size, nil, nil
+  if size and type(size) ~= "table" then text.fail "size must be a side, or {rows, cols}" end
+  local bar <close> = progress.start("reading", #self)
+  for index = 1, #self do
+    local image = self:image(index)
+    image = settings.grey and native.image(image:grey()) or image
+    image = size and image:resize(size[1], size[2]) or image
+    shape, X = shape or { image:shape() }, X or native.zeros(#image, #self, { dtype = "f32" })
+    local own, first = table.concat({ image:shape() }, "x"), table.concat(shape, "x")
+    if own ~= first then
+      local remedy = image:shape(3) == shape[3] and "give a `size`" or "set grey = true"
+      text.fail("%s is %s, but %s is %s; %s", self.names[index], own, self.names[1], first, remedy)
+    end
+    X:set(":", index, image:reshape(-1, 1))
+    bar:advance()
+  end
+  return assert(X), assert(shape)
+end
+
+---A column for each whole sample. Images are laid out as `patches` lays out a patch, and their shape, which
+---`show` takes, comes second.
+---@param given? table
+---@return Matrix
+---@return integer[]? shape
+function Samples:signals(given)
+  local settings = text.within("signals", options.check, samples.signals_options, given)
+  if not self.matrix then return text.all_within("signals", pixel_columns, self, settings) end
+  if settings.size or settings.grey then
+    text.fail "signals: `size` and `grey` are for images, and these are numbers"
+  end
   return self.matrix:copy()
 end
 
@@ -258,7 +387,7 @@ function Samples:subset(indices)
   local subset = options.merge(
     self,
     part,
-    { truth = self.truth(kept), matrix = self.matrix and self.matrix:columns(kept) }
+    { truth = self.truth:columns(kept), matrix = self.matrix and self.matrix:columns(kept) }
   )
   subset.unlabelled, subset.with_zeros = nil, nil
   return setmetatable(subset, Samples)
@@ -269,6 +398,9 @@ function Samples:__tostring()
   local kind = self.matrix
       and ("%s of length %d"):format(text.count(#self, "sample"), self.matrix:shape(1))
     or text.count(#self, "image")
+  if self.task == "regression" then
+    return ("%s: %s, %s"):format(self.source, kind, text.count(self.truth:shape(1), "target"))
+  end
   local rows = { { "  class", "samples" } }
   for label = 1, math.min(#self.classes, SHOWN_CLASSES) do
     rows[label + 1] = { "  " .. self.classes[label], tostring(self.truth:eq(label):nnz()) }

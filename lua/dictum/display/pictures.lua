@@ -4,7 +4,7 @@ local text = require "dictum.base.text"
 
 local pictures = {}
 
-local LEAST_SIDE, MOST_SIDE = 384, 1600
+local LEAST_SIDE, MOST_SIDE, MOST_CURVES = 384, 1600, 4096
 local SEQUENTIAL = {
   { 0.27, 0, 0.33 },
   { 0.23, 0.32, 0.55 },
@@ -130,6 +130,44 @@ function pictures.mosaic(atoms, shape)
     planes[channel] = native.where(inside, entries:reshape(inside:shape()), 0.25)
   end
   return pictures.enlarged(native.image(table.unpack(planes)))
+end
+
+---Whether atoms are signals of one dimension: smooth from entry to entry, and as smooth where the column of a
+---square patch would end.
+---@param atoms Matrix
+---@return boolean
+function pictures.are_curves(atoms)
+  local length = atoms:shape(1)
+  if length < 8 or atoms:shape(2) == 0 then return false end
+  local steps = (atoms:rows "2:end" - atoms:rows "1:end-1"):pow(2):mean(2)
+  local side = (patch_shape(length) or { 1 })[1]
+  return steps:mean() < 0.5 * atoms:var(1):mean()
+    and steps(native.range(side, length - 1, side)):mean() < 1.5 * steps:mean()
+end
+
+---The atoms side by side, each as a curve that fills its tile.
+---@param atoms Matrix
+---@return Image
+function pictures.curves(atoms)
+  local height, width, count = 48, 96, native.real_matrix(atoms, "the atoms"):shape(2)
+  if #atoms == 0 or count > MOST_CURVES then
+    text.fail("curves are for 1 to %d atoms, not %dx%d", MOST_CURVES, atoms:shape())
+  end
+  local low, high = atoms:min(1):minimum(0), atoms:max(1):maximum(0)
+  local levels = 3 + (height - 5) * (high - atoms):div((high - low):maximum(1e-30))
+  -- Each column of pixels spans the values that the curve takes within it.
+  local each = math.max(1, math.ceil(atoms:shape(1) / width))
+  local fine = native.resize(levels, width * each + 1, count) --[[@as Matrix]]
+  local before, after =
+    fine:rows("1:end-1"):reshape { each, width, count },
+    fine:rows("2:end"):reshape { each, width, count }
+  local rows = native.range(1, height):t()
+  local ink = (1.2 + before:maximum(after):max(1) - rows)
+    :minimum(1.2 + rows - before:minimum(after):min(1))
+    :clip(0, 1)
+  return assert(
+    pictures.mosaic(native.matrix((1 - 2 * ink):reshape(height * width, count)), { height, width })
+  )
 end
 
 ---A block of rows for each level, whose atoms are all drawn at one size. Of channels that are not

@@ -14,8 +14,9 @@ local show = {}
 show.options = {
   file = { type = "string", help = "write a .png or .jpg in place of drawing" },
   as = {
-    type = "image|heat|atoms|maps|confusion",
-    help = "how to see it; by default a Matrix as a heat map, and sparse channels as maps",
+    type = "image|heat|atoms|curves|maps|confusion",
+    help = "how to see it; by default a Matrix as a heat map, sparse channels as maps, and atoms of "
+      .. "one dimension as curves",
   },
   shape = {
     type = "table",
@@ -112,11 +113,12 @@ local function picture_of(value, labels, settings)
   end
   local matrix = kind == "Sparse" and value or native.matrix(value)
   if settings.as == "confusion" then return confusion(matrix) end
-  local mosaic = (
-    settings.as == "atoms"
-    or settings.shape
-    or kind == "Dictionary" and not settings.as
-  ) and pictures.mosaic(native.matrix(matrix), settings.shape)
+  local is_plain = kind == "Dictionary" and not settings.as and not settings.shape
+  if settings.as == "curves" or is_plain and pictures.are_curves(matrix) then
+    return pictures.curves(native.matrix(matrix))
+  end
+  local mosaic = (settings.as == "atoms" or settings.shape or is_plain)
+    and pictures.mosaic(native.matrix(matrix), settings.shape)
   if mosaic then return mosaic end
   local image, low, high = pictures.heat_map(matrix)
   return image,

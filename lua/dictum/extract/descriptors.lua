@@ -236,10 +236,13 @@ local extracted = setmetatable({}, { __mode = "k" })
 
 ---@param descriptor Descriptor
 ---@param data Samples
+---@param known? Matrix the result, from a set that these samples are a part of
 ---@return Matrix
-function descriptors.signals(descriptor, data)
+function descriptors.signals(descriptor, data, known)
   extracted[data] = extracted[data] or {}
-  extracted[data][descriptor] = extracted[data][descriptor] or descriptors.extract(descriptor, data)
+  extracted[data][descriptor] = extracted[data][descriptor]
+    or known
+    or descriptors.extract(descriptor, data)
   return extracted[data][descriptor]
 end
 

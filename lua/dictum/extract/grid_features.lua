@@ -12,6 +12,7 @@ local text = require "dictum.base.text"
 ---@field signals Matrix one in each column
 ---@field labels? Matrix a row; 0 is not labelled
 ---@field weights? Matrix a row that sums to 1
+---@field targets? Matrix for regression, scaled to mean 0 and variance 1
 ---@field grid? Grid where the signals lie, if they are those of one image
 ---@field image? Image that image, with its bands scaled
 ---@field mask? Matrix the labels of its pixels

@@ -32,6 +32,7 @@ local Image = {}
 ---@alias Sample table<string, any>
 ---@alias Box {top: integer, left: integer, rows: integer, cols: integer}
 ---@alias CodedBatch table<string, any>
+---@alias Framing table<string, any>
 ---@alias Scores table<string, any>
 ---@alias Term table<string, any>
 ---@alias Recipe table<string, any>
@@ -94,7 +95,15 @@ function definitions.text()
       lines[#lines + 1] = ("dictum.%s = {}"):format(name)
     end
   end
-  for _, class in ipairs { "CRF", "Dataset", "Model", "Batches", "Crops", "LabelledCrops" } do
+  for _, class in ipairs {
+    "CRF",
+    "Dataset",
+    "Model",
+    "Comparison",
+    "Batches",
+    "Crops",
+    "LabelledCrops",
+  } do
     lines[#lines + 1] = ("---@class %s\n---@field [string] any\nlocal %s = {}"):format(class, class)
   end
   for _, page in ipairs(manual.pages()) do

@@ -100,6 +100,7 @@ A - B | print(1 - A)
 -A | print(-A)
 A * B | print(A * A:t())
 A / B | print(A / 2)
+A // B | print(A // 2)
 A % B | print(A % 2)
 A ^ B | print(A:sum() ^ 2, A:pow(2))
 A & B | print(A:gt(1) & A:lt(5))
@@ -239,6 +240,35 @@ code_batch | costs = dictum.code_batch({D, -D}, {signals = X, labels = y}, {lamb
 help | help(omp)
 show | show(image, mosaics:labels(1))
 plot | plot(X:row(1), X:row(2), {kind = "scatter"})
+panels | dictum.panels({{X:row(1), title = "first"}, {D:atoms(), kind = "heat"}}, "example.pdf")
+load_comparison | dictum.compare(samples, {"crc:ridge=0.1,1"}, {folds = 2}):save "example.npz"
+  print(dictum.load_comparison "example.npz")
+Comparison:csv | print(dictum.compare(samples, {"svm", "crc"}):csv())
+Comparison:latex | print(dictum.compare(samples, {"svm", "crc"}):latex {columns = {"accuracy", "p_value"}})
+Comparison:save | dictum.compare(samples, {"svm", "crc"}):save "example.tex"
+Dataset:targets | dictum.dataset {signals = X, targets = X:row(1):pow(2)}:targets()
+Batches:learn_shared | start = data:learn_shared {atoms = 8, sparsity = 2}
+objective.class_costs | dictum.objective.class_costs(coded)
+objective.measure | measures = dictum.objective.measure(dictum.objective.terms "softmax", function(terms, costs)
+    return dictum.objective.loss(terms, dictum.options.merge(coded, {costs = costs}))
+  end, coded.costs)
+chol | L = (A * A:t()):chol()
+det | dictum.det(A * A:t())
+logdet | dictum.logdet(A * A:t())
+kron | dictum.kron(dictum.eye(2), A)
+distances | dictum.distances(A, {metric = "cosine"})
+scatter_add | sums = dictum.scatter_add(X, y)
+psnr | dictum.psnr(noisy, image("1:64", "1:64"))
+ssim | dictum.ssim(noisy, image("1:64", "1:64"))
+fft | real, imaginary = dictum.fft(X)
+ifft | dictum.ifft(dictum.fft(X))
+frames | frames, framing = dictum.frames(X:row(1), {size = 32, step = 8})
+overlap_add | dictum.overlap_add(dictum.frames(X:row(1), {size = 32, step = 8}))
+spectrogram | magnitudes, framing = dictum.spectrogram(X:row(1), {size = 32})
+from_spectrogram | dictum.from_spectrogram(dictum.spectrogram(X:row(1), {size = 32}))
+write_sound | dictum.write_sound("example.wav", dictum.range(1, 8000):sin() / 2, 8000)
+read_sound | dictum.write_sound("example.wav", dictum.range(1, 8000):sin() / 2, 8000)
+  signal, rate = dictum.read_sound "example.wav"
 time | time(omp, D, X)
 profile | profile(dictum.learn, X, {atoms = 32})
 who | who()
@@ -379,6 +409,9 @@ local function implied(page)
     return ('options = dictum.options.merge(dictum.options.shared "%s", {rate = 0.1})'):format(
       short
     )
+  end
+  if short == "regressor" or short == "regression" then
+    return 'dictum.train("task_driven", {signals = X, targets = X:row(1):pow(2)}, {iterations = 1})'
   end
   if page.kind == "predictor" and FINISHES[short] then
     return ('mine = dictum.recipe "svm"\nfunction mine.finish() return {predictor = "%s", %s} end\n'):format(

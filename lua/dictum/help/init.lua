@@ -3,6 +3,7 @@ local examples = require "dictum.help.examples"
 local manual = require "dictum.help.manual"
 local native = require "dictum.native"
 local public = require "dictum.base.public"
+local synonyms = require "dictum.help.synonyms"
 local text = require "dictum.base.text"
 
 local help = {}
@@ -11,6 +12,8 @@ local MAP = [[
 Signals are columns, indices start at 1, and options go in a last table.
 
   matrices   dictum.matrix  zeros  eye  randn  range  hcat  vcat  load  save  A:t()  A(rows, cols)
+  algebra    A:solve  inv  pinv  svd  eigen  chol  qr  det  logdet  kron  distances
+  sounds     dictum.read_sound  frames  overlap_add  fft  spectrogram
   images     dictum.read_image  read_mask  patches  dense_sift  grid  overlay  flow  slic
   coding     omp  lasso_shoot  dictum.lasso  llc  dictionary  coders
   learning   dictum.learn  kmeans  mod_update  ksvd_step  online_update  cluster
@@ -19,7 +22,7 @@ Signals are columns, indices start at 1, and options go in a last table.
   models     dictum.dataset  demo_data  train  compare  load_model  model:predict  model:evaluate
   recipes    segment  crf  sddl  terms  classify  lcksvd2  src  (help "recipes" lists all)
   your own   help "inside a recipe"  "finish"  "predictors"
-  looking    show  plot  who  time  profile  save_workspace  load_workspace
+  looking    show  plot  dictum.panels  who  time  profile  save_workspace  load_workspace
 
 help(omp), ?omp or help "sddl" gives one page. A topic, such as help "coding", lists its names, and
 any other word searches. Tab completes names, options and paths. A final ; hides a result, `ans`
@@ -44,7 +47,7 @@ end
 
 ---@param page Page
 ---@return string
-local function render(page)
+function help.render(page)
   local prose = page.help
     .. (page.any_rank and " It takes an Array too." or "")
     .. (page.differentiable and " Gradients flow through it." or "")
@@ -91,6 +94,16 @@ local function pages_where(accepts)
   return found
 end
 
+---@param page Page
+---@param word string
+---@return boolean
+local function is_also_called(page, word)
+  for _, other in ipairs(synonyms[page.name:match "[^.:]*$"] or {}) do
+    if word == other or word == other .. "s" then return true end
+  end
+  return false
+end
+
 ---@param word string
 ---@return string
 local function search(word)
@@ -100,18 +113,26 @@ local function search(word)
       or page.name:match "^(.*)[.:]" == word
       or page.name:match "^dictum%.(.*)%." == word
   end)
+  local meant = pages_where(function(page)
+    return is_also_called(page, lower)
+  end)
   local found = topic[1] and topic
     or pages_where(function(page)
+      if is_also_called(page, lower) then return false end
       names[#names + 1] = page.name:match "[^.:]*$"
       local prose = table
         .concat({ page.name, page.topic, page.help, table.unpack(text.sorted_keys(page.options)) }, " ")
         :lower()
       for part in lower:gmatch "%S+" do
-        if not prose:find(part, 1, true) then return false end
+        if not prose:find((meant[1] and " " or "") .. part, 1, true) then return false end
       end
       return true
     end)
+  if not topic[1] then found = table.move(found, 1, #found, #meant + 1, meant) end
   if not found[1] then
+    for _, name in ipairs(text.sorted_keys(synonyms)) do
+      table.move(synonyms[name], 1, #synonyms[name], #names + 1, names)
+    end
     local near = text.nearest(word, names)
     text.fail(
       "there is no help on %s%s",
@@ -131,7 +152,7 @@ function help.text(subject)
   if subject == nil or subject == public.library then return MAP end
   if type(subject) == "function" then
     local page = manual.page_of(subject)
-    return page and render(page) or "this function is not dictum's"
+    return page and help.render(page) or "this function is not dictum's"
   end
   if type(subject) ~= "string" then
     local class = native.type(subject)
@@ -149,7 +170,7 @@ function help.text(subject)
         or page.kind and word:match(page.kind .. "s%.(.*)") == page.name
     end))
   do
-    exact[index] = render(page)
+    exact[index] = help.render(page)
   end
   return exact[1] and table.concat(exact, "\n\n" .. ("-"):rep(40) .. "\n\n") or search(word)
 end

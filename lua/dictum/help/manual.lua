@@ -82,9 +82,15 @@ local function lua_page(entry, short)
   return {
     topic = entry.topic,
     name = name,
-    usage = { name .. parameters:gsub("given", "options") .. arrow },
+    usage = {
+      name
+        .. parameters:gsub("given", comment:find "@param given%?? Axis" and "axis" or "options")
+        .. arrow,
+    },
     help = table.concat(prose, " "),
     module = module,
+    method = entry.methods,
+    differentiable = entry.differentiable,
     line = select(2, source:sub(1, at):gsub("\n", "")) + 1,
     options = parameters:find "given"
         and (loaded[short .. "_options"] or not entry.class and loaded.options)
@@ -151,7 +157,7 @@ function manual.pages()
       options = sets[name].options,
     }
   end
-  for _, task in ipairs { "segmentation", "pixelwise", "classification", "denoising" } do
+  for _, task in ipairs { "segmentation", "pixelwise", "classification", "regression", "denoising" } do
     local help = ("The options that every recipe takes for %s, unless it declares them itself."):format(
       task == "pixelwise" and "pixelwise segmentation" or task
     )

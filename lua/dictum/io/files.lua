@@ -4,14 +4,15 @@ local native = require "dictum.native"
 local options = require "dictum.base.options"
 local paths = require "dictum.base.paths"
 local progress = require "dictum.base.progress"
+local sound = require "dictum.io.sound"
 local text = require "dictum.base.text"
 
 local files = {}
 
 ---@type Declarations
-files.save_options = {
+files.save_options = options.merge(sound.options, {
   version = { default = 7, type = "number", help = "of a .mat file: 4, 5, 7 (compressed) or 7.3" },
-}
+})
 
 local MAT_VERSIONS = { [4] = 4, [5] = 5, [6] = 5, [7] = 7, [7.3] = 73 }
 
@@ -73,6 +74,15 @@ function writers.mat(path, value, settings)
   native.write_mat(path, value, names_in(path, value), version --[[@as integer]])
 end
 
+function writers.wav(path, value, settings)
+  sound.write_sound(path, value, options.pick(sound.options, settings))
+end
+
+for _, extension in ipairs { "wav", "flac", "ogg", "aif", "aiff" } do
+  readers[extension] = function(path)
+    return (native.read_sound(path))
+  end
+end
 for _, extension in ipairs { "csv", "tsv", "txt" } do
   readers[extension] = csv_layout.read_matrix
 end
@@ -130,8 +140,9 @@ function files.white(stored)
 end
 
 ---Reads a file. An .npy or .csv gives a Matrix (a row, if it has one dimension, and an Array if it
----has three or more), an .npz or .mat a table by name, a matrix that SciPy saved a Sparse, and a
----picture an Image. Variables that dictum cannot hold are named in a warning, and the others load.
+---has three or more), an .npz or .mat a table by name, a matrix that SciPy saved a Sparse, a picture
+---an Image, and a sound its samples, whose rate `read_sound` gives. Variables that dictum cannot hold are named
+---in a warning, and the others load.
 ---@param path string
 ---@return any
 function files.load(path)
@@ -142,7 +153,7 @@ function files.load(path)
   return value
 end
 
----Writes a Matrix to .npy or .csv, an Array to .npy, a table by name to .npz or .mat, a Sparse to
+---Writes a Matrix to .npy, .csv or .wav, an Array to .npy, a table by name to .npz or .mat, a Sparse to
 ---.npz, or an Image to .png, .jpg, .tif or .npy. If it fails, an earlier file of that name is left
 ---whole.
 ---@param path string

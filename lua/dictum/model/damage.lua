@@ -6,6 +6,7 @@ local denoising = require "dictum.model.denoising"
 local descriptors = require "dictum.extract.descriptors"
 local inference = require "dictum.model.inference"
 local native = require "dictum.native"
+local regression = require "dictum.model.regression"
 local text = require "dictum.base.text"
 
 local damage = {}
@@ -44,6 +45,7 @@ function damage.check(engine)
     check_finite(content[name], name)
   end
   check_finite(content.parameters.scaling, "parameters.scaling")
+  check_finite(content.task == "regression" and content.parameters.targets, "parameters.targets")
   for name in
     pairs(type(content.parameters.predictor) == "string" and engine.predictor.parameters or {})
   do
@@ -64,11 +66,13 @@ local function try(engine)
     denoising.predict(engine, picture(record.channels))
     return
   end
-  if engine.content.task == "classification" then
+  if engine.content.task ~= "segmentation" then
     local photo = picture(record.shape and record.shape[3] or 1)
     local sample = record.name == "numbers" and { matrix = native.ones(record.length, 3) }
       or { pictures = { photo, photo, photo } }
-    inference.of_samples(engine, descriptors.extract(engine.extractor, sample))
+    local predict = engine.content.task == "regression" and regression.predict
+      or inference.of_samples
+    predict(engine, descriptors.extract(engine.extractor, sample))
     return
   end
   local low, high = native.matrix(record.bands.low), native.matrix(record.bands.high)

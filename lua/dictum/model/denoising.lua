@@ -3,6 +3,7 @@ local clean = require "dictum.dataset.clean"
 local native = require "dictum.native"
 local options = require "dictum.base.options"
 local progress = require "dictum.base.progress"
+local quality = require "dictum.maths.quality"
 local restoration = require "dictum.solvers.restoration"
 local text = require "dictum.base.text"
 
@@ -46,7 +47,7 @@ function denoising.evaluate(engine, source)
       noisy_psnr = noisy,
       psnr = (denoising.predict(engine, noisy, { sigma = level })),
     } do
-      scores[key] = scores[key] - 10 * math.log((found - image):pow(2):mean(), 10) / #data
+      scores[key] = scores[key] + quality.psnr(found, image) / #data
     end
     bar:advance()
   end

@@ -12,6 +12,7 @@ local objects = require "dictum.model.objects"
 local options = require "dictum.base.options"
 local pixel_size = require "dictum.dataset.pixel_size"
 local progress = require "dictum.base.progress"
+local regression = require "dictum.model.regression"
 local score_tables = require "dictum.model.score_tables"
 local text = require "dictum.base.text"
 
@@ -43,6 +44,9 @@ local MOST_LISTED_CLASSES, MOST_TOLERANCE = 256, 50
 ---@field gaps? Matrix from `calibration.gaps`
 ---@field objects? Matches
 ---@field pictures Scores[] the worst first
+---@field truth? Matrix of whole samples
+---@field predicted? Matrix
+---@field errors? Matrix of a regression, less the truth
 
 ---@param tally Tally
 ---@param truth Matrix
@@ -78,7 +82,8 @@ local function add_samples(tally, engine, data)
     predicted[#predicted + 1] = scores:argmax(1)
     rank(tally, truth(columns), scores)
   end
-  add(tally, truth, native.hcat(predicted))
+  tally.truth, tally.predicted = truth, native.hcat(predicted)
+  add(tally, truth, tally.predicted)
 end
 
 ---Whether one picture's scores come before another's: by the object's Dice, or else by the mean IoU.
@@ -174,6 +179,31 @@ local function add_images(tally, engine, data, settings)
   return hits
 end
 
+---A row with each sample's or picture's part in a score, for pairing with another model's; nil if it has no parts.
+---@param tally Tally
+---@param key string
+---@return Matrix?
+function evaluate.of_each(tally, key)
+  if tally.errors then
+    return (key == "mae" and tally.errors:abs() or tally.errors:pow(2)):mean(1)
+  end
+  local truth, values = tally.truth, {}
+  if truth then
+    local right = truth:eq(tally.predicted):astype "f64"
+    return key == "accuracy" and right
+      or key == "mean_class_accuracy" and right:div(tally.confusion:sum(2):t()(truth))
+      or nil
+  end
+  local pictures = table.move(tally.pictures, 1, #tally.pictures, 1, {})
+  table.sort(pictures, function(a, b)
+    return a.name < b.name
+  end)
+  for index, picture in ipairs(pictures) do
+    values[index] = picture[key]
+  end
+  return values[1] and native.matrix(values)
+end
+
 ---@param engine Engine
 ---@param data Dataset with the model's labels
 ---@param settings? table its options; `curves` to rank every class, and `observe` to be shown each image's
@@ -181,6 +211,9 @@ end
 ---@return Scores
 ---@return Tally
 function evaluate.run(engine, data, settings)
+  if data.task == "regression" then
+    return regression.evaluate(engine, data --[[@as Samples]])
+  end
   settings = options.merge({ tolerance = evaluate.options.tolerance.default }, settings)
   if settings.tolerance > MOST_TOLERANCE then
     text.fail("the tolerance must be from 0 to %d, not %s", MOST_TOLERANCE, settings.tolerance)

@@ -2,7 +2,7 @@
 -- knows of an earlier version.
 local archive = require "dictum.io.archive"
 
----@alias FileKind "model"|"checkpoint"|"workspace"
+---@alias FileKind "model"|"checkpoint"|"workspace"|"comparison"|"list of runs"
 
 local formats = {}
 
@@ -38,13 +38,22 @@ function from_1.model(content)
   end
 end
 
----No recipe took a coder, so such a run must not go on with one. `sddl` had other defaults, and
----`segment` only its grid model.
+---No recipe took a coder, so such a run must not go on with one. `sddl` and `terms` had other defaults, and
+---`segment` only its grid model, on every image in each round.
 ---@param content table
 function from_1.checkpoint(content)
   content.facts.coder = content.facts.coder or '"(none)"'
   content.defaults = content.facts.recipe == '"sddl"' and { gamma = 0.6, margin = 0 }
-    or content.facts.recipe == '"segment"' and { model = "grid", calibrate = false }
+    or content.facts.recipe == '"segment"' and { model = "grid", calibrate = false, coverage = 1 }
+    or content.facts.recipe == '"terms"' and {
+      atoms = 256,
+      lambda = 0.1,
+      nonnegative = true,
+      batch = 1024,
+      iterations = 4,
+      steps = 0,
+      rate = content.facts.optimiser == '"adam"' and 0.01 or nil,
+    }
     or nil
 end
 

@@ -87,7 +87,11 @@ end
 ---@return fun(): Matrix? columns those of each block that is scored at once
 function inference.blocks(engine, signals)
   local content = engine.content
-  return predictors.blocks(content.parameters, #content.coding.classes, signals:shape(2))
+  return predictors.blocks(
+    content.parameters,
+    math.max(1, #content.coding.classes),
+    signals:shape(2)
+  )
 end
 
 ---@param engine Engine

@@ -22,13 +22,14 @@ local picture_arrays = require "dictum.dataset.picture_arrays"
 local pixel_size = require "dictum.dataset.pixel_size"
 local pixelwise = require "dictum.model.pixelwise"
 local predictors = require "dictum.model.predictor"
+local regression = require "dictum.model.regression"
 local stacks = require "dictum.dataset.stacks"
 local text = require "dictum.base.text"
 local tree = require "dictum.base.tree"
 
 ---What a model file holds.
 ---@class ModelContent
----@field task "segmentation"|"classification"|"denoising"
+---@field task "segmentation"|"classification"|"regression"|"denoising"
 ---@field recipe string
 ---@field options table<string, any>
 ---@field coding Coding
@@ -60,13 +61,14 @@ local tree = require "dictum.base.tree"
 ---@field reason? string why `segment` did
 ---@field coder? Coder the one with which it predicts
 ---@field provenance Provenance
----@field task "segmentation"|"classification"|"denoising"
+---@field task "segmentation"|"classification"|"regression"|"denoising"
 local Model = { __name = "Model" }
 Model.__index = Model
 
 local model = {}
 
-local TASKS = { segmentation = true, classification = true, denoising = true }
+local TASKS = { segmentation = true, classification = true, regression = true, denoising = true }
+local WHOLE = { classification = true, regression = true }
 
 ---@type Declarations
 model.options = {
@@ -189,12 +191,9 @@ function model.restore(content, supplied)
   end
   -- Bare functions go to the features first, in their order.
   local extractor = content.features.name == "pixels"
-      and content.task ~= "classification"
+      and not WHOLE[content.task]
       and { record = content.features }
-    or (content.task == "classification" and descriptors or features).restore(
-      content.features,
-      supplied
-    )
+    or (WHOLE[content.task] and descriptors or features).restore(content.features, supplied)
   if content.coder then
     content.parameters.coder, content.coder = coder.restore(content.coder, supplied), nil
   end
@@ -235,7 +234,8 @@ local function signals_of(engine, x, given)
   local kind, extractor = native.type(x), engine.extractor
   local mask = type(given) == "table"
     and text.within("predict", options.check, sample_options, given).mask
-  local raw = kind == "Dataset" and x.task == "classification" and x
+  ---@type table|false|nil
+  local raw = kind == "Dataset" and WHOLE[x.task] and x
     or kind == "string" and dataset.read_samples(x, {}, engine.content.coding, false)
   if raw == x and not mask then return descriptors.signals(extractor, x) end
   if kind == "Array" then
@@ -332,8 +332,8 @@ end
 ---file, an Array or a list is one. With two classes, `{threshold = p}` takes the object where it is likelier than p.
 ---To classify, it takes samples as columns, an Image, a list or an Array of images, a path or a
 ---Dataset, and returns a row of labels and their scores; `{mask = M}` leaves out the entries or pixels
----where M is 0. To denoise, it is `dictum.denoise`, with
----that one's `sigma`, `poisson` and `gain`.
+---where M is 0. For regression it takes the same, and returns a row for each target. To denoise, it is
+---`dictum.denoise`, with that one's `sigma`, `poisson` and `gain`.
 ---@param x any
 ---@param given? table
 ---@return Matrix labels
@@ -343,6 +343,11 @@ function Model:predict(x, given)
   if self.task == "denoising" then return model.use(self, denoising.predict, engine, x, given) end
   if self.task == "segmentation" then
     return model.use(self, segment, engine, x, given, "scores")
+  end
+  if self.task == "regression" then
+    return model.use(self, function()
+      return regression.predict(engine, signals_of(engine, x, given))
+    end)
   end
   local scores = model.use(self, function()
     return inference.of_samples(engine, signals_of(engine, x, given))
@@ -423,7 +428,7 @@ function Model:encode(x, given)
   local engine = model.engine(self, "encode")
   local parameters = engine.content.parameters
   if self.task == "denoising" then text.fail "a model for denoising gives no codes" end
-  if self.task == "classification" then
+  if WHOLE[self.task] then
     return engine.predictor.encode(
       predictors.prepare(parameters, signals_of(engine, x, given), engine.predictor)
     )
@@ -452,7 +457,8 @@ end
 
 ---Scores the model on a Dataset or a path, which it reads as it read its training data.
 ---Returns what `dictum.score` does, with `eer` for two classes. To segment, it adds Dice, `boundary_f`,
----the `calibration_error`, and perhaps `objects` as `match_objects` counts them. A model for denoising takes clean
+---the `calibration_error`, and perhaps `objects` as `match_objects` counts them. Regression gives
+---`rmse`, `mae` and `r2`. A model for denoising takes clean
 ---pictures, adds noise of its `sigma`, and returns the mean `psnr` and `noisy_psnr`.
 ---@param data Dataset|string
 ---@param given? table

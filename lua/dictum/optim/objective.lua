@@ -139,6 +139,20 @@ function objective.loss(terms, batch, parameters)
   return total
 end
 
+---The cost of each signal under each class, as classes x signals. With a dictionary for each, that is
+---`batch.costs`. With a shared one it is |x - D_c s_c|^2 / 2, from the atoms that `batch.atom_labels` gives the class.
+---@param batch CodedBatch
+---@return Matrix
+function objective.class_costs(batch)
+  local atoms = options.accept("class_costs: the batch", "table", batch).atom_labels
+  if not atoms then return batch.costs end
+  local D, S, X = native.matrix(batch.dictionaries[1]), native.matrix(batch.codes[1]), batch.signals
+  local within = (D:t() * D):mul(atoms:t():eq(atoms))
+  local changes = S:mul(within * S - 2 * (D:t() * X))
+  local classes = math.max(atoms:max(), batch.labels:max())
+  return (X:pow(2):sum(1) + native.scatter_add(changes:t(), atoms, classes):t()) / 2
+end
+
 ---@param gradient any
 ---@return boolean
 function objective.is_finite(gradient)
@@ -186,19 +200,41 @@ function objective.grad(terms, loss, x)
   return objective.grad_by(grad.grad, terms, loss, x)
 end
 
----Runs `dictum.gradcheck` on a term, through the lasso, on a small random batch of three classes.
----The second argument holds the term's options.
----@param term string|table
----@param settings? table
+---By name, each term's `weight`, and before that weight its `value` and the `gradient_norm` of
+---`loss(terms, x)`. A term of weight 0 is not called, and has neither.
+---@param terms Term[]
+---@param loss fun(terms: Term[], x: any): number
+---@param x any
+---@return table<string, table>
+function objective.measure(terms, loss, x)
+  local measures = {}
+  for index, term in ipairs(terms) do
+    local measured, alone = { weight = term.weight }, {}
+    for other, entry in ipairs(terms) do
+      alone[other] = options.merge(entry, { weight = other == index and 1 or 0 })
+    end
+    if term.weight ~= 0 then
+      local value, gradient = objective.grad(alone, loss, x)
+      local norms = tree.map(native.norm, tree.leaves(gradient))
+      measured.value, measured.gradient_norm = value, native.norm(norms)
+    end
+    measures[measures[term.name] and ("%s %d"):format(term.name, index) or term.name] = measured
+  end
+  return measures
+end
+
+---@param terms Term[]
+---@param shared boolean
 ---@return number
-function objective.check_term(term, settings)
-  local terms, dictionaries = { objective.term(term, settings) }, {}
-  for class = 1, 3 do
+local function check_on_batch(terms, shared)
+  local dictionaries = {}
+  for class = 1, shared and 1 or 3 do
     dictionaries[class] = native.randn(6, 8, { seed = class }):normalise()
   end
   local batch = {
     signals = native.randn(6, 12, { seed = 4 }):normalise(),
     labels = native.range(1, 12) % 3 + 1,
+    atom_labels = shared and native.range(3, 10) // 3 or nil,
   }
   local function code(atoms)
     return batch_coding.code_batch(atoms, batch, { lambda = 0.15 })
@@ -210,6 +246,19 @@ function objective.check_term(term, settings)
   return gradcheck.gradcheck(function(x)
     return objective.loss(terms, code(x.dictionaries), x.parameters)
   end, { dictionaries = dictionaries, parameters = parameters })
+end
+
+---Runs `dictum.gradcheck` on a term, through the lasso, on a small random batch of three classes. They have a
+---dictionary each, or if the term fails on those, a shared one. The second argument holds the term's options.
+---@param term string|table
+---@param settings? table
+---@return number
+function objective.check_term(term, settings)
+  local terms = { objective.term(term, settings) }
+  local apart, first = xpcall(check_on_batch, text.located, terms, false)
+  if apart then return first end
+  local together, second = pcall(check_on_batch, terms, true)
+  return together and second or error(first, 0)
 end
 
 return objective

@@ -1,5 +1,5 @@
 -- One dictionary whose atoms have classes. A signal is coded with all of them, and the cost of
--- class c is |x - D_c s_c|^2, with that class's part alone.
+-- class c is |x - D_c s_c|^2, with that class's part alone, and that of any shared atoms.
 local coder = require "dictum.solvers.coder"
 local coder_options = require "dictum.solvers.coder_options"
 local native = require "dictum.native"
@@ -11,13 +11,21 @@ local predictor = { radius = residual.radius, gaps = true }
 ---@type Declarations
 predictor.parameters = {
   dictionaries = { type = "table", help = "a list of one" },
-  atom_labels = { type = "matrix", help = "a row with the class of each atom, in rising order" },
+  atom_labels = {
+    type = "matrix",
+    help = "a row with the class of each atom, in rising order; 0 for one that all share",
+  },
   coder = residual.parameters.coder,
   neighbours = { type = "count", help = "in place of the coder, LLC with this many" },
   locality = { type = "nonnegative", help = "and this `ridge`" },
   projection = {
     type = "matrix",
-    help = "in place of the coder, this times the signal; each cost is then divided by |s_c|^2",
+    help = "in place of the coder, this times the signal",
+  },
+  relative = {
+    default = true,
+    type = "boolean",
+    help = "with a projection, each cost is divided by |s_c|^2",
   },
   ridge = {
     type = "positive",
@@ -25,6 +33,10 @@ predictor.parameters = {
   },
   means = { type = "matrix", help = "a column m_c for each class" },
   mean_weight = { type = "nonnegative", help = "with `means`, this times |s - m_c|^2 is added" },
+  shared_weight = {
+    type = "nonnegative",
+    help = "and the code of the shared atoms is drawn to theirs, by this times |s_0 - m_0|^2 / 2",
+  },
 }
 
 ---@param parameters table
@@ -37,6 +49,9 @@ function predictor.check(parameters, classes)
       "the predictor `class_residual` needs one dictionary, with `atom_labels` from 1 to %d",
       classes
     )
+  end
+  if parameters.shared_weight and not (parameters.means and labels:eq(0):any()) then
+    text.fail "`shared_weight` needs `means`, and atoms with the label 0"
   end
   if not D or parameters.projection then return end
   parameters.dictionaries[1] = native.type(D) == "Dictionary" and D or native.dictionary(D)
@@ -62,10 +77,32 @@ local function without_gaps(parameters, signals)
   return native.fill_cheapest(forms[P], signals)
 end
 
+---@type table<Matrix, Dictionary>
+local extended = setmetatable({}, { __mode = "k" })
+
+---The pull on the shared atoms' code is an error on rows that are added to the atoms and the signals.
+---@param parameters table
+---@param signals Matrix
+---@return Sparse
+local function code_with_pull(parameters, signals)
+  local D, means, root =
+    parameters.dictionaries[1], parameters.means, math.sqrt(parameters.shared_weight)
+  local shared = parameters.atom_labels:eq(0):find()
+  extended[means] = extended[means]
+    or native.dictionary(
+      native.vcat(D, root * shared:t():eq(native.range(1, D:shape(2))):astype(D:dtype()))
+    )
+  local targets = (root * means(shared, 1))
+    :astype(signals:dtype())
+    :columns(native.ones(1, signals:shape(2), { dtype = "i32" }))
+  return (parameters.coder(extended[means], native.vcat(signals, targets)))
+end
+
 ---@param parameters table
 ---@param signals Matrix
 ---@return Matrix[]
 function predictor.encode(parameters, signals)
+  if parameters.shared_weight then return { code_with_pull(parameters, signals) } end
   if parameters.projection then
     return {
       parameters.projection * (parameters.gaps and without_gaps(parameters, signals) or signals),
@@ -115,23 +152,20 @@ end
 ---@param batch Batch
 ---@return Matrix
 function predictor.costs(parameters, batch)
-  local atoms = parameters.atom_labels
-  local is_wide = #atoms > 4 * atoms:max() * batch.signals:shape(1)
-  if parameters.projection and is_wide and not parameters.gaps then
-    return costs_without_codes(parameters, batch.signals)
+  local D, X, atoms = parameters.dictionaries[1], batch.signals, parameters.atom_labels
+  local relative, shared = parameters.projection and parameters.relative ~= false, atoms:eq(0)
+  local is_wide = #atoms > 4 * atoms:max() * X:shape(1)
+  if relative and is_wide and not parameters.gaps and not shared:any() then
+    return costs_without_codes(parameters, X)
   end
-  local S = predictor.encode(parameters, batch.signals)[1]
-  local costs = native.group_errors(
-    parameters.dictionaries[1],
-    batch.signals,
-    S,
-    atoms,
-    atoms:max(),
-    parameters.gaps
-  )
-  if parameters.projection then
-    return costs:div(class_squares(S, atoms) + 1e-12):astype(costs:dtype())
+  local S = predictor.encode(parameters, X)[1]
+  local own = S
+  if shared:any() then
+    X, D, own, atoms =
+      X - D:columns(shared) * S:rows(shared), D:columns(~shared), S:rows(~shared), atoms(~shared)
   end
+  local costs = native.group_errors(D, X, own, atoms, atoms:max(), parameters.gaps)
+  if relative then return costs:div(class_squares(own, atoms) + 1e-12):astype(costs:dtype()) end
   local means = parameters.means
   if not means then return costs end
   return costs

@@ -1,4 +1,4 @@
--- A linear classifier on the signals themselves.
+-- A linear classifier on the signals themselves, or on their projections.
 local native = require "dictum.native"
 local text = require "dictum.base.text"
 
@@ -8,6 +8,10 @@ local plane = {}
 plane.parameters = {
   classifier = { type = "matrix", help = "a row for each class" },
   bias = { type = "matrix", help = "a column; by default 0" },
+  projection = {
+    type = "matrix",
+    help = "this times a signal is its code, which the classifier takes in its place",
+  },
 }
 
 ---@param parameters table
@@ -20,10 +24,19 @@ function plane.check(parameters, classes)
 end
 
 ---@param parameters table
+---@param signals Matrix
+---@return Matrix[]
+function plane.encode(parameters, signals)
+  if not parameters.projection then text.fail "this model has no codes" end
+  return { parameters.projection * signals }
+end
+
+---@param parameters table
 ---@param batch Batch
 ---@return Matrix
 function plane.scores(parameters, batch)
-  return parameters.classifier * batch.signals + (parameters.bias or 0)
+  local seen = parameters.projection and parameters.projection * batch.signals or batch.signals
+  return parameters.classifier * seen + (parameters.bias or 0)
 end
 
 ---@return integer

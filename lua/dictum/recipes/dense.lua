@@ -7,7 +7,8 @@ local merge, optim = dictum.options.merge, dictum.optim
 
 local predictor = dictum.predictor "dense"
 
-local dense = { task = "segmentation", pixelwise = true, fixed = { "levels", "atoms" } }
+local dense =
+  { task = "segmentation", pixelwise = true, sharded = true, fixed = { "levels", "atoms" } }
 
 dense.options = {
   levels = { default = 4, type = "count", help = "each half the size of the one before; at most 6" },
@@ -180,19 +181,47 @@ local function columns(maps)
   return maps:permute(3, 1, 2, 4):reshape(maps:shape(3), -1) --[[@as Matrix]]
 end
 
+---A sum over the ranks, whose gradient at each is that of its own part.
+local over_ranks = dictum.operation {
+  name = "over_ranks",
+  forward = dictum.cluster.sum,
+  adjoint = function(gradient)
+    return gradient
+  end,
+}
+
+---@param data LabelledCrops
+---@param part any of a sum over the batch, from this rank's crops
+---@return any
+local function whole(data, part)
+  return data.sharded and over_ranks(part) or part
+end
+
+---@param data LabelledCrops
+---@param batch Array
+---@return Array own this rank's crops
+local function own_crops(data, batch)
+  if not data.sharded then return batch end
+  local first = dictum.cluster.rank() + 1
+  return batch:slice(":", ":", ":", dictum.range(first, batch:shape(4), dictum.cluster.size()))
+end
+
+---@param data LabelledCrops
 ---@param scores Array
 ---@param marked Array the label of each pixel, or 0
 ---@param weights Matrix of each class
 ---@return number loss
 ---@return Matrix logs classes x labelled pixels
-local function label_loss(scores, marked, weights)
+local function label_loss(data, scores, marked, weights)
   local known = marked:reshape(1, -1):find()
   local logs, labels = columns(scores):columns(known), columns(marked)(known)
   logs = logs - logs:logsumexp(1)
   local truth, own = dictum.one_hot(labels, #weights):astype "f32", weights(labels)
   local beliefs = logs:exp()
-  local dice = (2 * beliefs:mul(truth):sum(2) + 1):div(beliefs:sum(2) + truth:sum(2) + 1)
-  return 1 - dice:mean() - logs:pick(labels):mul(own):sum() / own:sum(), logs
+  local shared, sizes = beliefs:mul(truth):sum(2), beliefs:sum(2) + truth:sum(2)
+  local dice = (2 * whole(data, shared) + 1):div(whole(data, sizes) + 1)
+  local likelihood = whole(data, logs:pick(labels):mul(own):sum()) / whole(data, own:sum())
+  return 1 - dice:mean() - likelihood, logs
 end
 
 ---What a term sees: the labelled pixels, and a dictionary and codes for each level.
@@ -227,8 +256,12 @@ function dense.step(state, data, options)
   local filling = options.reconstruction
     or data.covered < STROKES and clamped(14000 / data.labelled, 0.5, spectral and 0.5 or 6)
     or 0
-  local wanted =
-    { count = options.crops or math.ceil(8 * narrow), side = options.crop, turns = options.turns }
+  local ranks = data.sharded and dictum.cluster.size() or 1
+  local wanted = {
+    count = math.max(ranks, options.crops or math.ceil(8 * narrow)),
+    side = options.crop,
+    turns = options.turns,
+  }
   local weights = data.shares:pow(-options.balance):astype "f32"
   local terms = options.terms and dictum.objective.scheduled(options.terms, state.iteration)
   local x, muon, adam, total = merge(state.x), state.muon, state.adam, 0
@@ -236,22 +269,24 @@ function dense.step(state, data, options)
     local count = (state.iteration - 1) * batches + batch
     local crops, labels, contacts = data:crops(count, wanted)
     local clean, spoilt = augmented(crops, options, filling > 0, (options.seed << 32) + 8 * count)
+    local touching = contacts and contacts:any() and own_crops(data, contacts)
+    clean, spoilt, labels = own_crops(data, clean), own_crops(data, spoilt), own_crops(data, labels)
+    local portion = labels:shape(4) / wanted.count
     local value, gradient = dictum.objective.grad(terms or {}, function(active, variables)
       local scores, codes, nearness = predictor.run(parameters_of(variables, options), spoilt)
-      local loss, logs = label_loss(scores, labels, weights)
-      if contacts and contacts:any() then
-        loss = loss + label_loss(nearness, contacts, dictum.matrix(CONTACT_WEIGHTS, F32))
+      local loss, logs = label_loss(data, scores, labels, weights)
+      if touching then
+        loss = loss + label_loss(data, nearness, touching, dictum.matrix(CONTACT_WEIGHTS, F32))
       end
       if filling > 0 then
         local left = dictum.correlate(variables.rest.head.decoder, codes[1], { size = 1 }) - clean
-        loss = loss + filling * left:mul(left):mean()
+        loss = loss + whole(data, portion * filling * left:mul(left):mean())
       end
-      return loss
-        + (
-          terms and dictum.objective.loss(active, batch_of(variables, clean, labels, logs, codes))
-          or 0
-        )
+      if not terms then return loss end
+      local more = dictum.objective.loss(active, batch_of(variables, clean, labels, logs, codes))
+      return loss + whole(data, portion * more)
     end, x)
+    if data.sharded then gradient = dictum.cluster.sum(gradient) end
     local rate = options.rate
       * math.min(count / WARM_UP, 1)
       * (1 - count / (options.iterations * batches + 1))

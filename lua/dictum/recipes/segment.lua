@@ -29,6 +29,7 @@ segment.options = merge(shared, {
   },
   root = merge(dictum.options.shared("segmentation").root, { default = true }),
   jitter = merge(shared.jitter, { default = 0.25 }),
+  coverage = merge(shared.coverage, { default = 1 / 3 }),
   atoms = {
     type = "count",
     help = "in the dictionary of each class; by default 64, or 32 for more than 8 classes",

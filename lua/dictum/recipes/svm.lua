@@ -1,4 +1,4 @@
--- A linear support vector machine on the signals, by LIBLINEAR, with each class against the rest.
+-- A linear support vector machine on the signals, with each class against the rest.
 local dictum = require "dictum"
 
 local svm = { task = "classification" }

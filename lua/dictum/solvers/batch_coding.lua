@@ -10,6 +10,7 @@ local text = require "dictum.base.text"
 ---@field dictionaries MatrixLike[]
 ---@field codes Sparse[] under each dictionary
 ---@field costs Matrix dictionaries x signals
+---@field atom_labels? Matrix of a shared dictionary, the class that each atom started from
 
 local batch_coding = { options = coder_options.all }
 

@@ -1,5 +1,5 @@
 -- `dictum.prox`. Each operator gives the Y that minimises |Y - X|^2 / 2 + t penalty(Y), or the nearest
--- Y in a set. All but the nuclear norm's are made of operations that `grad` traces.
+-- Y in a set. They are made of operations that `grad` traces.
 local native = require "dictum.native"
 local options = require "dictum.base.options"
 local text = require "dictum.base.text"

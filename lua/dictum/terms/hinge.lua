@@ -1,5 +1,6 @@
 -- The sum over the other classes j of max(0, margin + R_i - R_j) for a signal of class i. The loss
 -- of Weston and Watkins, "Support vector machines for multi-class pattern recognition" (1999).
+local dictum = require "dictum"
 
 local hinge = {}
 
@@ -11,7 +12,8 @@ hinge.options = {
 ---@param options table
 ---@return number
 function hinge.loss(batch, options)
-  local shortfalls = (options.margin + batch.costs:pick(batch.labels) - batch.costs):hinge()
+  local costs = dictum.objective.class_costs(batch)
+  local shortfalls = (options.margin + costs:pick(batch.labels) - costs):hinge()
   return (shortfalls:sum(1) - options.margin):mul(batch.weights):sum()
 end
 

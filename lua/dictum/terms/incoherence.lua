@@ -30,11 +30,26 @@ local function by_gram(scaled)
   return total / 2
 end
 
+---The same for the classes' parts of one dictionary.
+---@param D Matrix
+---@param labels Matrix
+---@return number
+local function between_classes(D, labels)
+  local sizes = dictum.scatter_add(dictum.ones(1, #labels, { dtype = D:dtype() }), labels)
+  local scaled, count = D:div(sizes(labels):sqrt()), sizes:nnz()
+  return (scaled:t() * scaled):pow(2):mul(labels:t():ne(labels)):sum()
+    / math.max(1, count * (count - 1))
+end
+
 ---@param batch CodedBatch
 ---@return number
 function incoherence.loss(batch)
+  if batch.atom_labels then return between_classes(batch.dictionaries[1], batch.atom_labels) end
   local count, scaled, atoms = #batch.dictionaries, {}, 0
   for class, D in ipairs(batch.dictionaries) do
+    if D:shape(1) ~= batch.dictionaries[1]:shape(1) then
+      error("incoherence: the dictionaries must have atoms of one length", 0)
+    end
     scaled[class], atoms = D / math.sqrt(D:shape(2)), atoms + D:shape(2)
   end
   local sum = atoms ^ 2 < count * scaled[1]:shape(1) ^ 2 and by_gram or by_outer_products

@@ -1,6 +1,7 @@
 -- log sum_j exp(-sharpness (R_j - R_i)) + sharpness gamma R_i for a signal of class i: with gamma
 -- 0, the log-loss. Mairal, Bach, Ponce, Sapiro and Zisserman, "Discriminative learned dictionaries
 -- for local image analysis" (2008), where the sharpness is called lambda.
+local dictum = require "dictum"
 
 local softmax = {}
 
@@ -17,7 +18,8 @@ softmax.options = {
 ---@param options table
 ---@return number
 function softmax.loss(batch, options)
-  local scores = -options.sharpness * batch.costs
+  local costs = dictum.objective.class_costs(batch)
+  local scores = -options.sharpness * costs
   local losses = scores:logsumexp(1) - (1 + options.gamma) * scores:pick(batch.labels)
   return losses:mul(batch.weights):sum()
 end

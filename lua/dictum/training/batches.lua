@@ -4,6 +4,7 @@ local cache = require "dictum.io.cache"
 local cluster = require "dictum.io.cluster"
 local coder = require "dictum.solvers.coder"
 local coder_options = require "dictum.solvers.coder_options"
+local exemplars = require "dictum.training.exemplars"
 local features = require "dictum.extract.grid_features"
 local images = require "dictum.dataset.images"
 local learn = require "dictum.solvers.learn"
@@ -30,6 +31,7 @@ local windows = require "dictum.training.windows"
 ---@field scale string the name of that
 ---@field scaling Scaling
 ---@field validation? any
+---@field targets? {mean: Matrix, spread: Matrix} by which those of a regression were scaled
 ---@field earlier? Former
 ---@field quiet? boolean it is a trial, which needs no notes
 ---@field package store {memory: number, folder: string?, batches: Cache?, scenes: Cache?, last: table?}
@@ -39,6 +41,9 @@ local Batches = { __name = "Batches" }
 Batches.__index = Batches
 
 local batches = {}
+
+local LEAST_THINNING = 1.5 -- of the spacing of a grid; less saves little
+local LEAST_POINTS = 100 -- that thinning leaves labelled
 
 ---@param data Dataset
 ---@param indices integer[]
@@ -230,7 +235,8 @@ function Batches:batch(position, with_image)
   batch.labels = point_labels(self, index, mask, batch.grid)
   if with_image then return batch end
   batch.image = nil
-  store.batches:put(item, batch, 4 * #batch.signals)
+  -- A recipe that goes on to windows would drop these before it saw them again.
+  if not of_role(self, "windows") then store.batches:put(item, batch, 4 * #batch.signals) end
   return batch
 end
 
@@ -274,14 +280,14 @@ local function decoded(self, index)
   return found
 end
 
----Iterates over random windows of the images, each a batch with its `grid`, `image`, `mask` and
----`weights`. Each `round` has its own. It follows the recipe's options with the roles, or else the
----names, `windows`, `jitter`, `flip` and `balance`. If the data is sharded, those of other ranks are
----false.
+---As `Batches:windows`. Given how many labelled points are `enough`, it takes every image, and thins the
+---grid of a window that has many more.
+---@param self Batches
 ---@param round integer
+---@param enough? fun(windows: integer): number
 ---@return fun(): Batch|false|nil
 ---@return integer count
-function Batches:windows(round)
+function batches.windows(self, round, enough)
   if not self.data then text.fail "windows: whole samples have none" end
   local settings, areas = {}, {}
   for role, declaration in pairs(windows.options) do
@@ -296,9 +302,11 @@ function Batches:windows(round)
       cache.new(self.store.memory, self.store.folder), nil, nil
   end
   local step, weights, taken = self.settings.step, class_weights(self), 0
-  local seed =
-    seeds.first_of_round(self.settings.seed, options.accept("windows: the round", "integer", round))
-  local plan = windows.plan(areas, step, settings.windows, seed)
+  round, settings.coverage =
+    options.accept("windows: the round", "integer", round), enough and 1 or settings.coverage
+  local positions = windows.in_turn(areas, step, settings, self.settings.seed, round)
+  local seed = seeds.first_of_round(self.settings.seed, round)
+  local plan = windows.plan(areas, positions, step, settings.windows, seed)
   return function()
     while plan[taken + 1] do
       taken = taken + 1
@@ -308,6 +316,12 @@ function Batches:windows(round)
       local scene, mask = windows.cut(whole.scene, whole.mask, step, settings, plan[taken].seed)
       local grid = native.grid(scene.image, { step = step })
       local labels = point_labels(self, index, mask, grid)
+      local spacing = enough and math.sqrt(labels:nnz() / math.max(LEAST_POINTS, enough(#plan)))
+        or 1
+      if spacing >= LEAST_THINNING then
+        grid = native.grid(scene.image, { step = math.floor(spacing * step) })
+        labels = point_labels(self, index, mask, grid)
+      end
       if labels:any() then
         return options.merge(
           features.extract(self.extractor, scene, grid),
@@ -319,6 +333,17 @@ function Batches:windows(round)
     return nil
   end,
     #plan
+end
+
+---Iterates over random windows of the images, each a batch with its `grid`, `image`, `mask` and
+---`weights`. Each `round` has its own. It follows the recipe's option with the role `coverage`, and
+---those with the roles, or else the names, `windows`, `jitter`, `flip` and `balance`. If the data is
+---sharded, those of other ranks are false.
+---@param round integer
+---@return fun(): Batch|false|nil
+---@return integer count
+function Batches:windows(round)
+  return batches.windows(self, round)
 end
 
 ---One batch of at most `samples` signals from all the images, with equally many of each class as
@@ -338,13 +363,20 @@ function Batches:shuffled(size, round)
   return sampling.deal(self:sample(), size, seeds.of_round(self.settings.seed, round), self.sharded)
 end
 
----The same over fresh signals: up to `samples` labelled points from one round of `windows`.
+---The same over fresh signals: up to `samples` labelled points from windows of every image.
 ---@param size integer
 ---@param round integer
 ---@return function
 function Batches:pooled(size, round)
   local seed = seeds.of_round(self.settings.seed, round)
-  return sampling.deal(sampling.pooled(self, round, seed), size, seed, self.sharded)
+  local pooled = sampling.pooled(
+    self,
+    seed,
+    batches.windows(self, round, function(count)
+      return self.settings.samples / count
+    end)
+  )
+  return sampling.deal(pooled, size, seed, self.sharded)
 end
 
 ---The sample's signals of one class.
@@ -355,20 +387,27 @@ function Batches:signals(class)
   return sample.signals:columns(sample.labels:eq(class))
 end
 
+---@param self Batches
+---@param given table
+---@return table
+local function learning_options(self, given)
+  local chosen = of_role(self, "coder")
+  local inherited = chosen and { coder = chosen } or coder_options.leading(self.settings)
+  local coding = not (given.coder or coder_options.name_one(given)) and inherited or nil
+  return options.merge(
+    coding,
+    { seed = self.settings.seed, sharded = self.sharded, mask = self.gaps },
+    given
+  )
+end
+
 ---Runs `dictum.learn` on each class's signals, by default with the recipe's coder and `seed`.
 ---A class with fewer signals than `atoms` gets fewer atoms. One that a `former` model has a dictionary for
 ---keeps that.
 ---@param given table
 ---@return Dictionary[]
 function Batches:learn(given)
-  local chosen = of_role(self, "coder")
-  local inherited = chosen and { coder = chosen } or coder_options.leading(self.settings)
-  local coding = not (given.coder or coder_options.name_one(given)) and inherited or nil
-  given = options.merge(
-    coding,
-    { seed = self.settings.seed, sharded = self.sharded, mask = self.gaps },
-    given
-  )
+  given = learning_options(self, given)
   local dictionaries, short = {}, {}
   local kept = self.earlier and self.earlier.parameters.dictionaries or {}
   local function fresh(class, name)
@@ -391,6 +430,24 @@ function Batches:learn(given)
     progress.note("note: %s, and gets as many atoms%s", short[1], others)
   end
   return dictionaries
+end
+
+---One dictionary for all the classes, in the form that `dictum.training.join` gives, from what `data:learn` gives
+---each. They take `atoms` in turn, while they have signals; by default 7 for 10 signals, up to 15.
+---@param given table
+---@return table
+function Batches:learn_shared(given)
+  local sizes = select(2, self:sample().labels:unique())
+  local atoms = options.accept("learn_shared: the options", "table", given).atoms
+    or (0.7 * sizes):ceil():minimum(15):sum()
+  local turns = native.range(1, math.min(sizes:max(), atoms)):le(sizes:t())
+  local parts = {}
+  for class, quota in ipairs(turns:mul(turns:cumsum():le(atoms)):sum(2):tolist()) do
+    local own = options.merge(learning_options(self, given), { atoms = quota })
+    own.sparsity = own.sparsity and math.min(own.sparsity, quota)
+    parts[class] = quota > 0 and learn.learn(self:signals(class), own) or nil
+  end
+  return exemplars.join(parts)
 end
 
 return batches

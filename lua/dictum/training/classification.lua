@@ -28,9 +28,10 @@ local fitted = setmetatable({}, { __mode = "k" })
 
 ---@param data Samples
 ---@param settings table<string, any>
+---@param known? table the two results, from a set that these samples are a part of
 ---@return Descriptor
 ---@return Matrix
-local function fit_features(data, settings)
+function task.features(data, settings, known)
   local key = table.concat({
     tostring(settings.features),
     tostring(settings.dimensions),
@@ -39,7 +40,7 @@ local function fit_features(data, settings)
     settings.seed,
   }, " ")
   fitted[data] = fitted[data] or {}
-  fitted[data][key] = fitted[data][key] or { descriptors.fit(data, settings) }
+  fitted[data][key] = fitted[data][key] or known or { descriptors.fit(data, settings) }
   return fitted[data][key][1], fitted[data][key][2]
 end
 
@@ -89,7 +90,7 @@ end
 ---@param run? table
 ---@return Batches
 function task.prepare(data, settings, given, recipe, run)
-  local descriptor, X = fit_features(data, settings)
+  local descriptor, X = task.features(data, settings)
   local is_unused_word = type(given.coder) == "string"
     and settings.coder == given.coder
     and not descriptor.record.pyramid

@@ -9,15 +9,17 @@ local exemplars = {}
 local MOST_ATOMS, COMPLETING_ATOMS = 8192, 16
 
 ---Joins a list with the atoms of each class into `dictionaries`, a list of one, and `atom_labels`, as
----the predictor `class_residual` takes them.
+---the predictor `class_residual` takes them. Any `shared` atoms come first, with the label 0.
 ---@param parts MatrixLike[]
+---@param shared? MatrixLike
 ---@return {dictionaries: Matrix[], atom_labels: Matrix}
-function exemplars.join(parts)
-  local labels = {}
-  for class, part in ipairs(parts) do
-    labels[class] = native.full(1, native.matrix(part):shape(2), class, { dtype = "i32" })
+function exemplars.join(parts, shared)
+  local all, labels = shared and { shared, table.unpack(parts) } or parts, {}
+  for index, part in ipairs(all) do
+    labels[index] =
+      native.full(1, native.matrix(part):shape(2), shared and index - 1 or index, { dtype = "i32" })
   end
-  return { dictionaries = { native.hcat(parts) }, atom_labels = native.hcat(labels) }
+  return { dictionaries = { native.hcat(all) }, atom_labels = native.hcat(labels) }
 end
 
 ---An atom needs every entry, so a sample with gaps takes those from a dictionary of its class.

@@ -17,6 +17,7 @@ local turning = require "dictum.training.turns"
 ---@field covered number their share of the pictures that have any
 ---@field touching boolean the masks show where objects touch
 ---@field earlier? Former
+---@field sharded? boolean the ranks, which all draw the same crops, share the work on them
 ---@field package turns string those that leave the labels true
 ---@field shares Matrix a row with each class's share of them
 ---@field settings table<string, any>

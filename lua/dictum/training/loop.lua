@@ -9,6 +9,7 @@ local predictors = require "dictum.model.predictor"
 local progress = require "dictum.base.progress"
 local roles = require "dictum.training.roles"
 local text = require "dictum.base.text"
+local tree = require "dictum.base.tree"
 
 ---How far a recipe has come.
 ---@class Run
@@ -30,6 +31,15 @@ local function table_from(result, recipe, stage)
   return result
 end
 
+---@param value any
+---@return boolean
+local function holds_numbers(value)
+  for _, leaf in ipairs(tree.leaves(value)) do
+    if type(leaf) ~= "number" then return false end
+  end
+  return true
+end
+
 ---@param recipe Recipe
 ---@param data Batches
 ---@param run Run
@@ -49,7 +59,9 @@ local function advance(recipe, data, run)
   local history = table.move(run.history, 1, iteration - 1, 1, {})
   history[iteration] = { iteration = iteration }
   for key, value in pairs(changes) do
-    if type(value) == "number" then history[iteration][key] = value end
+    if type(value) == "number" or key == "terms" and holds_numbers(value) then
+      history[iteration][key] = value
+    end
   end
   return { state = options.merge(state, changes), history = history }
 end
@@ -116,7 +128,9 @@ function loop.finish(recipe, data, run)
       parameters
     )
   end
-  predictors.find(parameters.predictor).check(parameters, #data.classes)
+  predictors
+    .find(parameters.predictor)
+    .check(parameters, data.targets and #data.present or #data.classes)
   return parameters
 end
 

@@ -41,7 +41,7 @@ function task.prepare(data, settings, _, recipe, run)
   local record = earlier and earlier.features
     or pixels.fit(data, settings.normalise, settings.slices)
   local crops = labelled_crops.new(data, record, settings, run.memory)
-  crops.earlier = earlier
+  crops.earlier, crops.sharded = earlier, recipe.sharded and run.sharded
   return crops
 end
 

@@ -1,4 +1,5 @@
 -- Fits the logistic regression that tells which classes an image holds.
+local batches = require "dictum.training.batches"
 local cluster = require "dictum.io.cluster"
 local energies = require "dictum.model.presence"
 local labelling = require "dictum.base.labelling"
@@ -8,6 +9,11 @@ local native = require "dictum.native"
 local presence = {}
 
 local ROUNDS, RIDGE = 2, 0.01
+
+---@return integer points that give a window's mean signal well
+local function enough()
+  return 400
+end
 
 ---The columns of all the ranks, each of which has false for those of the others.
 ---@param columns (Matrix|false)[]
@@ -33,7 +39,7 @@ end
 function presence.presence(data)
   local means, signs, classes = {}, {}, #data.classes
   for round = 1, ROUNDS do
-    for window in data:windows(-round) do
+    for window in batches.windows(data, -round, enough) do
       means[#means + 1] = window and window.signals:mean(2)
       signs[#signs + 1] = window and 2 * labelling.one_hot(window.labels, classes):any(2) - 1
     end

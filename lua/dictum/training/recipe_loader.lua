@@ -17,7 +17,8 @@ local tree = require "dictum.base.tree"
 ---@field base? string the recipe that it is a copy of
 ---@field sharded? boolean its steps sum over the ranks when `data.sharded` is set
 ---@field gaps? boolean it leaves out the NaNs of whole samples when `data.gaps` is set
----@field task? "segmentation"|"classification"|"denoising" the only one that it serves
+---@field task? "segmentation"|"classification"|"regression"|"denoising" the only one that it serves
+---@field regresses? boolean it serves regression too, where the sample has `targets`
 ---@field pixelwise? boolean it segments from `data:crops`, and not from a grid
 ---@field finer? string a pixelwise recipe that training may take in its place, or beside it
 ---@field fixed? string[] the options that cannot change `from` a model; by default `atoms`
@@ -79,7 +80,7 @@ end
 ---@param settings table<string, any>
 function loader.settle_coder(recipe, task, settings)
   local name = roles.holder(recipe, "coder")
-  if task == "classification" and name == "coder" then
+  if (task == "classification" or task == "regression") and name == "coder" then
     settings.coder = settings.coder or task_options.classification.coder.default
     if settings.coder == "llc" or settings.coder == "lasso" then return end
   end
@@ -94,7 +95,12 @@ end
 ---@param given? table
 ---@return table<string, any>
 function loader.settings(recipe, task, given)
-  if (recipe.task or task) ~= task then
+  if task == "regression" and not (recipe.regresses or recipe.task == task) then
+    text.fail(
+      "%s needs classes, but this data has targets; task_driven predicts those",
+      recipe.name
+    )
+  elseif task ~= "regression" and (recipe.task or task) ~= task then
     text.fail("%s is a recipe for %s, but this is data for %s", recipe.name, recipe.task, task)
   end
   local declarations = loader.declarations(recipe, task)

@@ -9,6 +9,7 @@ local roles = {}
 local TYPES = {
   coder = "any",
   windows = "count",
+  coverage = "fraction",
   jitter = "fraction",
   flip = "boolean",
   balance = "number",
@@ -24,7 +25,7 @@ local IMPLIED = { windows = true, jitter = true, flip = true, balance = true }
 
 ---The mark of the option sets in aliases.lua, beside which the roles go by their names.
 roles.BY_NAME = "by name"
-local NEVER_BY_NAME = { coder = true, minutes = true, calibrate = true }
+local NEVER_BY_NAME = { coder = true, coverage = true, minutes = true, calibrate = true }
 
 ---@param role string
 ---@param value any

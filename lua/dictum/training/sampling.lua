@@ -95,12 +95,12 @@ end
 
 ---Up to `samples` labelled points from one round of windows.
 ---@param data Batches
----@param round integer
 ---@param seed integer
+---@param next_window fun(): Batch|false|nil
+---@param count integer
 ---@return Sample
-function sampling.pooled(data, round, seed)
+function sampling.pooled(data, seed, next_window, count)
   local pieces, index, none = {}, 0, nil
-  local next_window, count = data:windows(round)
   for window in next_window do
     index = index + 1
     if window then
@@ -143,6 +143,7 @@ function sampling.deal(sample, size, seed, sharded)
       and {
         signals = sample.signals:columns(chosen),
         labels = sample.labels(chosen),
+        targets = sample.targets and sample.targets:columns(chosen),
         weights = weights / total,
       }
   end

@@ -84,6 +84,14 @@ task_options.classification = options.merge(descriptors.options, {
 })
 
 ---@type Declarations
+task_options.regression = options.merge(task_options.classification, {
+  scale = options.merge(
+    task_options.classification.scale,
+    { help = "as for classification; by default standard" }
+  ),
+})
+
+---@type Declarations
 task_options.denoising = {
   memory = {
     default = 1024,

@@ -17,6 +17,7 @@ local options = require "dictum.base.options"
 local pixelwise = require "dictum.training.pixelwise"
 local progress = require "dictum.base.progress"
 local provenance = require "dictum.training.provenance"
+local regression = require "dictum.training.regression"
 local roles = require "dictum.training.roles"
 local segmentation = require "dictum.training.segmentation"
 local task_options = require "dictum.training.task_options"
@@ -24,8 +25,12 @@ local text = require "dictum.base.text"
 
 local train = { options = task_options.training }
 
-local tasks =
-  { segmentation = segmentation, classification = classification, denoising = denoising }
+local tasks = {
+  segmentation = segmentation,
+  classification = classification,
+  denoising = denoising,
+  regression = regression,
+}
 
 ---Options of how training runs, which the recipe does not see and the model does not keep.
 local RUN_OPTIONS = { "val", "callback", "checkpoint", "resume", "sharded", "memory", "cache" }
@@ -123,11 +128,14 @@ function train.train(source, data, given)
   if resume and not saved then text.fail("%s: `resume` needs a `checkpoint`", recipe.name) end
   run_options.sharded = run_options.sharded and cluster.size() > 1
   if run_options.sharded and not recipe.sharded then
-    text.fail("%s does not run on several ranks; ksvd, sddl, softmax and segment do", recipe.name)
+    text.fail(
+      "%s does not run on several ranks; ksvd, sddl, softmax, segment and dense do",
+      recipe.name
+    )
   end
   local validation = run_options.val and dataset.resolve(run_options.val, data.coding)
   run_options.val = validation
-  if labelled then check_classes(data) end
+  if labelled and data.task ~= "regression" then check_classes(data) end
   run_options.former = old and former.parts(old, data)
   local minutes = roles.value(recipe, settings, "minutes")
   local plan = { recipe = recipe, task = task, settings = settings, given = given or {} }

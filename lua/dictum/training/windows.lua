@@ -12,6 +12,12 @@ windows.options = {
     role = "windows",
     help = "the least in a round; each image gives one, or more if it is large",
   },
+  coverage = {
+    default = 1,
+    type = "fraction",
+    role = "coverage",
+    help = "a round of windows takes this share of the images, in turn, but enough for 64 windows",
+  },
   jitter = {
     default = 0,
     type = "fraction",
@@ -23,18 +29,47 @@ windows.options = {
 
 local SIDE, MOST_OF_ONE_IMAGE = 80, 16 -- a window's side in points
 
+---@param area integer
+---@param step integer
+---@return integer
+local function windows_of(area, step)
+  return math.min(MOST_OF_ONE_IMAGE, math.ceil(area / (SIDE * step) ^ 2))
+end
+
+---The images whose turn it is in a round: the next run of a shuffled ring of them.
+---@param areas integer[] the pixels of each image
+---@param step integer
+---@param settings {windows: integer, coverage: number}
+---@param seed integer of the whole run
+---@param round integer
+---@return Matrix positions
+function windows.in_turn(areas, step, settings, seed, round)
+  local total = 0
+  for _, area in ipairs(areas) do
+    total = total + windows_of(area, step)
+  end
+  local least = math.max(settings.windows, windows.options.windows.default)
+  local count = math.ceil(math.max(settings.coverage * #areas, least * #areas / total))
+  if count >= #areas then return native.range(1, #areas) end
+  return native.randperm(#areas, { seed = seed })(
+    (native.range(1, count) + round * count) % #areas + 1
+  )
+end
+
 ---The image and the seed of each window of a round. Those of one image follow each other.
 ---@param areas integer[] the pixels of each image
+---@param positions Matrix of those that take part
 ---@param step integer
 ---@param least integer
 ---@param seed integer
 ---@return {position: integer, seed: integer}[]
-function windows.plan(areas, step, least, seed)
+function windows.plan(areas, positions, step, least, seed)
   local plan = {}
   repeat
     local first_pass = #plan == 0
-    for _, position in ipairs(native.randperm(#areas, { seed = seed + #plan }):tolist()) do
-      for _ = 1, math.min(MOST_OF_ONE_IMAGE, math.ceil(areas[position] / (SIDE * step) ^ 2)) do
+    local order = positions(native.randperm(#positions, { seed = seed + #plan }))
+    for _, position in ipairs(order:astype("i32"):tolist()) do
+      for _ = 1, windows_of(areas[position], step) do
         if first_pass or #plan < least then
           plan[#plan + 1] = { position = position, seed = seed + #plan }
         end

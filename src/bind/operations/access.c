@@ -258,7 +258,12 @@ static const dt_operation operations[] = {
      "(self, entries: Selector, values: Operand): Matrix",
      .help = "Changes the selected entries in place, and returns the matrix."},
     {"slice", DT_MATRIX, slice, "(self, rows: Selector, cols?: Selector): Matrix",
-     .help = "A copy of the selected rows and columns. One selector picks entries, as a row.",
+     .help = "A copy of the selected rows and columns. One selector picks entries, as a row. A "
+             "selector is "
+             "an index; a list or Matrix of them; a mask from a comparison, such as "
+             "A:row(1):gt(0); or a range in a string: "
+             "\":\" for all, \"2:5\", \"3:end\", \"end-1\", or with a step \"1:2:end\" and "
+             "\"end:-1:1\".",
      .rule = &slice_rule},
     {"__call", DT_ANY_RANK, slice, "call: Matrix", "The same as `slice`.",
      .symbol = "A(rows, cols)", .rule = &slice_rule},

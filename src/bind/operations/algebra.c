@@ -29,22 +29,8 @@ static int multiply(dt_call *call) {
   return 1;
 }
 
-static dt_matrix finite_argument(dt_call *call, int index, const char *name) {
-  const dt_matrix matrix = dt_matrix_argument(call, index, name);
-  dt_check(call, dt_check_finite(call->context, &matrix, name));
-  return matrix;
-}
-
-static dt_matrix square_argument(dt_call *call) {
-  const dt_matrix matrix = finite_argument(call, 1, "the matrix");
-  if (matrix.rows != matrix.cols) {
-    dt_raise(call, "the matrix must be square, not " DT_SHAPE, DT_SHAPE_OF(&matrix));
-  }
-  return matrix;
-}
-
 static int solve(dt_call *call) {
-  const dt_matrix a = finite_argument(call, 1, "A"), b = finite_argument(call, 2, "B");
+  const dt_matrix a = dt_finite_argument(call, 1, "A"), b = dt_finite_argument(call, 2, "B");
   dt_matrix x;
   dt_check(call, dt_solve(call->context, &a, &b, &x));
   dt_push_copy(call, &x, dt_real_type(dt_common_type(a.type, b.type)));
@@ -52,7 +38,7 @@ static int solve(dt_call *call) {
 }
 
 static int inverse(dt_call *call) {
-  const dt_matrix a = square_argument(call);
+  const dt_matrix a = dt_square_argument(call, 1);
   dt_matrix identity, x;
   dt_check(call, dt_matrix_zeros(call->context, DT_F64, a.rows, a.rows, &identity));
   for (int64_t k = 0; k < a.rows; k++) dt_put(&identity, k + k * a.rows, 1);
@@ -62,36 +48,11 @@ static int inverse(dt_call *call) {
 }
 
 static int trace(dt_call *call) {
-  const dt_matrix a = square_argument(call);
+  const dt_matrix a = dt_square_argument(call, 1);
   double sum = 0;
   for (int64_t k = 0; k < a.rows; k++) sum += dt_get(&a, k + k * a.rows);
   lua_pushnumber(call->lua, sum);
   return 1;
-}
-
-static int svd(dt_call *call) {
-  const dt_matrix a = finite_argument(call, 1, "the matrix");
-  const dt_type type = dt_real_type(a.type);
-  dt_matrix u, values, vt, v;
-  dt_check(call, dt_svd(call->context, &a, &u, &values, &vt));
-  dt_check(call, dt_matrix_new(call->context, vt.type, vt.cols, vt.rows, &v));
-  dt_check(call, dt_transpose(call->context, &vt, &v));
-  dt_push_copy(call, &u, type);
-  dt_push_copy(call, &values, type);
-  dt_push_copy(call, &v, type);
-  return 3;
-}
-
-static int eigen(dt_call *call) {
-  const dt_matrix matrix = dt_matrix_argument(call, 1, "the matrix");
-  if (matrix.rows != matrix.cols)
-    dt_raise(call, "the matrix must be square, not " DT_SHAPE, DT_SHAPE_OF(&matrix));
-  dt_matrix values, vectors;
-  dt_check(call, dt_check_finite(call->context, &matrix, "the matrix"));
-  dt_check(call, dt_eigenvectors(call->context, &matrix, &values, &vectors));
-  dt_push_copy(call, &values, dt_real_type(matrix.type));
-  dt_push_copy(call, &vectors, dt_real_type(matrix.type));
-  return 2;
 }
 
 static int normalise(dt_call *call) {
@@ -118,8 +79,12 @@ static void pull_multiply(dt_call *call, const dt_pull *pull) {
 /* It serves the inverse too, where B is a constant. */
 static void pull_solve(dt_call *call, const dt_pull *pull) {
   const dt_matrix a = dt_matrix_argument(call, 1, "A");
-  if (a.rows != a.cols) dt_raise(call, "it has a derivative only where A is square");
   const dt_matrix *into_a = dt_gradient_of(call, pull, 1), *into_b = dt_gradient_of(call, pull, 2);
+  if (a.rows != a.cols) {
+    const dt_matrix b = dt_matrix_argument(call, 2, "B");
+    dt_check(call, dt_pull_least_squares(call->context, &a, &b, pull->seeds[0], into_a, into_b));
+    return;
+  }
   dt_check(call, dt_pull_solve(call->context, &a, dt_test_matrix(call->lua, pull->results),
                                pull->seeds[0], into_a, into_b));
 }
@@ -152,11 +117,6 @@ static const dt_operation operations[] = {
      .rule = &solve_rule},
     {"trace", DT_FUNCTION_AND_METHOD, trace, "(self: MatrixLike): number",
      .help = "The sum of the diagonal.", .rule = &trace_rule},
-    {"svd", DT_FUNCTION_AND_METHOD, svd, "(self: MatrixLike): Matrix, Matrix, Matrix",
-     .help = "U, s and V of the thin decomposition U * s:diag() * V:t(). The row s falls."},
-    {"eigen", DT_FUNCTION_AND_METHOD, eigen, "(self: MatrixLike): Matrix, Matrix",
-     .help = "Of a symmetric matrix, whose lower half it reads: a rising row of eigenvalues, and "
-             "their unit vectors as columns."},
     {"normalise", DT_FUNCTION_AND_METHOD, normalise, "(self: MatrixLike): Matrix",
      .help = "Scales each column to norm 1. A zero column stays zero.", .rule = &normalise_rule},
     {0}};

@@ -21,7 +21,10 @@ static const dt_option omp_options[] = {
     {"sparsity", "count", NULL,
      "the most atoms in a code; with neither limit, a tenth of a signal's length"},
     {"max_squared_error", "nonnegative", NULL, "stop once |x - Ds|^2 is no more than this"},
-    DT_SELECTION_OPTION,
+    {"selection", "textbook|order_recursive|unscaled", "textbook",
+     "take the atom most correlated with the residual; or the one that lowers the error most; or "
+     "as the first, but "
+     "long atoms count for more, as in scikit-learn"},
     DT_MASK_OPTION,
     {0}};
 

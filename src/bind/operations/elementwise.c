@@ -206,6 +206,8 @@ static const dt_operation operations[] = {
     OPERATOR("div", divide, DT_DIVIDE, &binary_rule, "A / B",
              "The quotient, where one side is a number."),
     OPERATOR("mod", binary, DT_MODULO, NULL, "A % B", "The remainder, with the sign of B."),
+    OPERATOR("idiv", binary, DT_FLOOR_DIVIDE, NULL, "A // B",
+             "The quotient of each pair of entries, rounded down."),
     OPERATOR("pow", power, DT_POWER, &binary_rule, "A ^ B", "The power, where A is a number."),
     OPERATOR("band", binary, DT_AND, &dt_plain_rule, "A & B", "A mask of where neither is zero."),
     OPERATOR("bor", binary, DT_OR, &dt_plain_rule, "A | B", "A mask of where either is not zero."),

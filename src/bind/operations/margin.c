@@ -11,7 +11,7 @@ static const dt_option svm_options[] = {
      "each class against the rest, or Crammer and Singer's joint hinge"},
     {"bias", "nonnegative", "1", "the value of a constant feature, or 0 for none"},
     {"weights", "matrix", NULL, "a factor of C for each class"},
-    {"tolerance", "positive", "0.1", "LIBLINEAR's, for the dual"},
+    {"tolerance", "positive", "0.1", "of the dual's projected gradient"},
     {0}};
 
 static int svm(dt_call *call) {
@@ -202,7 +202,7 @@ static const dt_operation operations[] = {
      "table): Sparse, Matrix, table",
      .options = completion_options},
     {"svm", DT_LIBRARY, svm, "(X: MatrixLike, labels: MatrixLike, options?: table): Matrix, Matrix",
-     "A linear support vector machine, by LIBLINEAR. Returns W, with a row for each class, and a "
+     "A linear support vector machine. Returns W, with a row for each class, and a "
      "column b: the scores are W * X + b.",
      .options = svm_options},
     {0}};

@@ -92,6 +92,46 @@ static int unique(dt_call *call) {
   return 2;
 }
 
+/* Columns, or the entries of a single column, and the place of each. */
+typedef struct scattered {
+  dt_matrix values, places;
+  bool upright;
+} scattered;
+
+static scattered read_scattered(dt_call *call) {
+  scattered x = {dt_matrix_argument(call, 1, "the values"),
+                 dt_labels_argument(call, 2, "the places"), false};
+  const int64_t count = dt_count(&x.places);
+  x.upright = x.values.cols == 1 && count > 1 && x.values.rows == count;
+  if (x.upright) x.values = (dt_matrix){x.values.type, 1, count, x.values.data};
+  if (x.values.cols != count) {
+    dt_raise(call, "the values are " DT_SHAPE ", but there are %" PRId64 " places%s",
+             DT_SHAPE_OF(&x.values), count, x.values.rows == count ? "; :t() would fit" : "");
+  }
+  return x;
+}
+
+static int scatter_add(dt_call *call) {
+  const scattered x = read_scattered(call);
+  double greatest = 0;
+  if (dt_count(&x.places) > 0)
+    dt_check(call, dt_reduce(call->context, DT_MAX, &x.places, DT_WHOLE,
+                             &(dt_matrix){DT_F64, 1, 1, &greatest}));
+  const int64_t count = lua_isnoneornil(call->lua, 3)
+                            ? dt_max(0, (int64_t)greatest)
+                            : dt_integer_argument(call, 3, "the count", 0);
+  const dt_matrix result = dt_push_matrix(call, dt_real_type(x.values.type),
+                                          x.upright ? count : x.values.rows, x.upright ? 1 : count);
+  dt_check(call, dt_scatter_add(call->context, &x.values, x.places.data,
+                                &(dt_matrix){result.type, x.values.rows, count, result.data}));
+  return 1;
+}
+
+static void pull_scatter_add(dt_call *call, const dt_pull *pull) {
+  const scattered x = read_scattered(call);
+  dt_pull_scatter_add(x.places.data, x.values.rows, pull->seeds[0], dt_gradient_of(call, pull, 1));
+}
+
 static void pull_reduction(dt_call *call, const dt_pull *pull) {
   const lined x = read_lines(call);
   const dt_matrix result = dt_entries_argument(call, pull->results, "the result");
@@ -113,7 +153,8 @@ static void pull_sort(dt_call *call, const dt_pull *pull) {
 
 static const dt_rule reduction_rule = {pull_reduction, 1, .results = 1},
                      cumsum_rule = {pull_cumsum, 1, .results = 1},
-                     sort_rule = {pull_sort, 1, .results = 1};
+                     sort_rule = {pull_sort, 1, .results = 1},
+                     scatter_rule = {pull_scatter_add, 1, .results = 1};
 
 #define REDUCTION(name, reduction, whole, text)                                                    \
   {                                                                                                \
@@ -138,6 +179,12 @@ static const dt_operation operations[] = {
     REDUCTION("all", DT_ALL, "boolean", "Whether no entry is zero."),
     {"cumsum", DT_FUNCTION_OF_ANY_RANK, cumsum, "(self: MatrixLike, axis?: Axis): Matrix",
      "Running sums.", .options = along, .rule = &cumsum_rule},
+    {"scatter_add", DT_FUNCTION_AND_METHOD, scatter_add,
+     "(self: MatrixLike, places: MatrixLike, count?: integer): Matrix",
+     .help = "Adds column j into column places[j] of `count` columns of zeros, as for the sum of "
+             "each class; or "
+             "so the entries of a single column. The place 0 leaves one out.",
+     .rule = &scatter_rule},
     {"sort", DT_FUNCTION_OF_ANY_RANK, sort, "(self: MatrixLike, axis?: Axis): Matrix, Matrix",
      "The sorted entries, and the index that each came from. Ties keep their order.", ordered,
      .variant = 2, .rule = &sort_rule},

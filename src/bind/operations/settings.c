@@ -9,9 +9,18 @@ static int threads(dt_call *call) {
     const int64_t count = dt_integer_argument(call, 1, "the number of threads", 1);
     if (count > MAX_THREADS) dt_raise(call, "the limit is %d threads", MAX_THREADS);
     call->host->threads = (int)count;
+    call->host->gives_way = false;
   }
   lua_pushinteger(call->lua, call->host->threads);
   return 1;
+}
+
+static int give_way(dt_call *call) {
+  const bool before = call->host->gives_way;
+  call->host->gives_way = lua_toboolean(call->lua, 1);
+  lua_pushboolean(call->lua, before);
+  lua_pushinteger(call->lua, call->context->threads);
+  return 2;
 }
 
 static int seed(dt_call *call) {
@@ -71,7 +80,12 @@ static int reserve(dt_call *call) {
 static const dt_operation operations[] = {
     {"reserve", DT_INTERNAL, reserve, "(bytes: integer): userdata", .help = "See base/slack.lua."},
     {"threads", DT_LIBRARY, threads, "(count?: integer): integer",
-     .help = "Sets or reads the number of threads. Results do not depend on it."},
+     .help = "Sets or reads the number of threads. Until it is set, that is the cores that the "
+             "process may use, and "
+             "calls take fewer while other programs keep those busy. Results do not depend on it."},
+    {"give_way", DT_INTERNAL, give_way, "(wanted: boolean): boolean, integer",
+     .help = "Whether a busy machine gets fewer threads. Returns the old setting, and the threads "
+             "of this call."},
     {"seed", DT_LIBRARY, seed, "(seed?: integer): integer",
      .help = "Restarts dictum's random numbers, and sets the default seed of training. The seed "
              "is 1 at the start. Returns it."},
