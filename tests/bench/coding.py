@@ -2,6 +2,7 @@ import functools
 
 import numpy as np
 from race import Lua, median, race, timer
+from sklearn.decomposition import sparse_encode
 from sklearn.linear_model import Lasso, orthogonal_mp_gram
 from targets import dictum, report
 from works import work
@@ -42,8 +43,8 @@ def omp():
         OMP.replace("8", "8, selection = 'order_recursive'"),
         None,
     )
-    against_product("patches, 64 x 256, 10 atoms", "patches", OMP.replace("8", "10"), 7)
-    against_product("faces, 504 x 570, 30 atoms", "faces", OMP.replace("8", "30"), 5)
+    against_product("patches, 64 x 256, 10 atoms", "patches", OMP.replace("8", "10"), 3)
+    against_product("faces, 504 x 570, 30 atoms", "faces", OMP.replace("8", "30"), 3)
 
     D, X, setup = work("sift")
     atoms, few = D / np.linalg.norm(np.float64(D), axis=0), np.float64(X[:, :FEW])
@@ -61,7 +62,7 @@ def omp():
 
 def lasso():
     """SIFT, 128 x 256, lambda 0.15"""
-    against_product("lasso", "sift", LASSO, 7)
+    against_product("lasso", "sift", LASSO, 4)
     D, X, setup = work("sift")
     lua, few = Lua(f"{setup} few = X:columns '1:{FEW}'"), X[:, :FEW]
     peer = Lasso(alpha=0.15 / len(X), fit_intercept=False, precompute=True, max_iter=10**4)
@@ -85,23 +86,51 @@ def lasso():
     )
 
 
+def long_codes():
+    """the lasso on the same SIFT, with a lambda that leaves 30 or more atoms in a code"""
+    D, X, setup = work("sift")
+    lua, few = Lua(setup), np.ascontiguousarray(X.T[:: X.shape[1] // 300])
+    code, results = "S = dictum.lasso(D, X, {lambda = 0.01})", []
+    ours, theirs = race(
+        lua.timer(code),
+        timer(lambda: results.append(sparse_encode(few, D.T, algorithm="lasso_cd", alpha=0.01))),
+        rounds=3,
+    )
+    report("atoms in a code", lua.number("return S:nnz()") / X.shape[1], least=30)
+    median("microseconds a signal", ours / X.shape[1] * 1e6)
+    median("scikit-learn's lasso_cd / lasso", theirs / len(few) / ours * X.shape[1], least=40)
+    costs = np.sum((few - np.float64(results[0]) @ D.T) ** 2, 1) / 2 + 0.01 * abs(results[0]).sum(1)
+    own = lua.number(
+        f"return select(2, dictum.lasso(D, X:columns '1:{X.shape[1] // 300}:end', {{lambda = 0.01}})):mean()"
+    )
+    report("objective / scikit-learn's - 1", own / costs.mean() - 1, most=1e-5)
+
+
 def variants():
     """the same SIFT with other types, kernels, threads and sizes"""
     lua = Lua(
         f"""{work("sift")[2]} best, wide = dictum.kernels(), dictum.dictionary(D:astype "f64")
         X64, one, atoms = X:astype "f64", X:column(1), D:atoms()
+        turned = atoms:t()
         many = dictum.hcat(X, X, X, X, X, X, X, X, X, X)"""
     )
     usual = "dictum.kernels(best) dictum.threads(1)"
     for name, code in [("omp", OMP), ("lasso", LASSO)]:
-        own, double, two, tenfold = race(
+        own, double, two, bare_two, bare, tenfold = race(
             lua.timer(code, usual),
             lua.timer(code.replace("D, X", "wide, X64")),
             lua.timer(code, "dictum.threads(2)"),
+            lua.timer("local _ = turned * X"),
+            lua.timer("local _ = turned * X", usual),
             lua.timer(code.replace("D, X", "D, many"), usual),
         )
         median(f"{name}, float64 / float32", double / own, most=2.2)
-        median(f"{name}, one thread / two", own / two, least=1.7)
+        median("a bare product, one thread / two", bare / bare_two)
+        median(
+            f"{name}, one thread / two",
+            own / two,
+            least=round(min(1.8, np.median(bare / bare_two)), 2),
+        )
         median(f"{name}, ten times the signals", tenfold / own, most=11)
         if lua.number("return best == 'avx512' and 1 or 0"):
             own, narrow = race(lua.timer(code, usual), lua.timer(code, "dictum.kernels 'avx2'"))
@@ -134,4 +163,4 @@ def gradient():
     report("peak memory of 1,000 steps / that of 100", long / short, most=1.05)
 
 
-PARTS = [omp, lasso, variants, gradient]
+PARTS = [omp, lasso, long_codes, variants, gradient]

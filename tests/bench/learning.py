@@ -15,7 +15,7 @@ def updates():
     coding, sweep, mod = race(
         *map(lua.timer, ["omp(D, X, {sparsity = 8})", "ksvd_step(D, X, S)", "mod_update(D, X, S)"])
     )
-    median("ksvd_step / omp", sweep / coding, most=0.6)
+    median("ksvd_step / omp", sweep / coding, most=0.5)
     median("mod_update / omp", mod / coding)
 
 
@@ -65,7 +65,7 @@ def kmeans():
         "info = select(3, dictum.kmeans(X, 256, {init = X:columns '1:80:20401', iterations = 10}))"
     )
     ours, theirs = race(lua.timer(code), timer(lambda: peer.fit(rows)), rounds=5)
-    median("scikit-learn / dictum", theirs / ours, least=1)
+    median("scikit-learn / dictum", theirs / ours, least=4)
     report(
         "error / scikit-learn's",
         lua.number("return info.error") * len(rows) / peer.inertia_,

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 from PIL import Image
 from race import Lua, median, race, timer
-from targets import DATA, DICTUM, dictum, report
+from targets import DATA, DICTUM, RELEASED, dictum, report
 from works import PHOTOS, work
 
 
@@ -17,6 +17,47 @@ def start():
     )
     median("dictum -e x=1, milliseconds", ours * 1e3)
     median("import sklearn.decomposition / that", theirs / ours, least=10)
+    if RELEASED:
+        commands = [[program, "-e", "x=1"] for program in [DICTUM, RELEASED]]
+        ours, theirs = race(
+            *(timer(lambda c=command: subprocess.run(c, check=True)) for command in commands),
+            rounds=31,
+        )
+        median("this / the release", ours / theirs, most=1)
+
+
+def busy():
+    """four small jobs at once on two cores, beside two programs that never rest"""
+    work("sift")
+    pinned = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))]
+    plain = {name: value for name, value in os.environ.items() if "OMP_" not in name}
+    jobs = {
+        "learning": "dictum.learn(dictum.load 'sift.npy':columns '1:3000', "
+        "{atoms = 64, lambda = 0.15, method = 'online'})",
+        "training": "dictum.train('crf', dictum.demo_data {images = 2}, {atoms = 16, iterations = 2, windows = 8})",
+    }
+
+    def four(code):
+        running = [
+            subprocess.Popen([*pinned, DICTUM, "-e", code], env=plain, stderr=subprocess.DEVNULL)
+            for _ in range(4)
+        ]
+        assert not any([job.wait() for job in running])
+
+    others = [
+        subprocess.Popen([*pinned, sys.executable, "-c", "while True: pass"]) for _ in range(2)
+    ]
+    try:
+        for name, code in jobs.items():
+            usual, single = race(
+                timer(lambda: four(code)),
+                timer(lambda: four("dictum.threads(1) " + code)),
+                rounds=3,
+            )
+            median(f"{name}, default threads / one each", usual / single, most=1.2)
+    finally:
+        for other in others:
+            other.kill()
 
 
 def inference():
@@ -35,6 +76,22 @@ def inference():
         for side, cost in zip(sides, costs.T):
             median(f"{name}, {side * side:.0e} nodes", cost)
         median("greatest / least", costs.max(axis=1) / costs.min(axis=1), most=1.5)
+    calls = [
+        f"dictum.{name}(fields[316], {{iterations = {count}, tolerance = 0}})"
+        for name in ["bp_infer", "mean_field"]
+        for count in [2, 12]
+    ]
+    short, long, short_mean, long_mean = race(*map(lua.timer, calls))
+    median(
+        "bp_infer / mean_field, one more iteration",
+        (long - short) / (long_mean - short_mean),
+        most=2.5,
+    )
+    by_map = race(
+        *(lua.timer(call.replace("tolerance", "mode = 'map', tolerance")) for call in calls[:2])
+    )
+    median("the same with mode=map", (by_map[1] - by_map[0]) / (long_mean - short_mean), most=2.5)
+    median("marginals, whole calls of 12", long / long_mean, most=2.5)
 
 
 def large_file():
@@ -74,4 +131,4 @@ def large_image():
     report("peak megabytes", megabytes, most=2000)
 
 
-PARTS = [start, inference, large_file, large_image]
+PARTS = [start, busy, inference, large_file, large_image]
