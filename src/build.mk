@@ -29,7 +29,7 @@ LDLIBS := -L$(BLAS_LIB) -Wl,--disable-new-dtags,-rpath,$(BLAS_LIB) -lopenblas \
 	$(shell pkg-config --libs $(MODULE_LIBRARIES)) -llua5.4-filesystem -lcsv -lgif -llinear -lstdc++ -lm
 
 FLAGS_avx2 := -mavx2 -mfma
-FLAGS_avx512 := -mavx512f -mavx512dq -mavx512vl -mfma
+FLAGS_avx512 := -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma
 BYTES_f32 := 4
 BYTES_f64 := 8
 KERNELS_f32 := $(filter-out %/choose.c,$(wildcard src/kernels/*.c))
@@ -76,7 +76,7 @@ $(BUILD)/python/lua.pyi: $(BUILD)/dictum
 	$< -e 'io.write(require("dictum.python.pages").stubs())' > $@.new
 	@mv $@.new $@
 
-$(BUILD)/unit: $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c)) $(MODULE_OBJECTS)
+$(BUILD)/unit: $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c) src/shell/interrupt.c) $(MODULE_OBJECTS)
 	$(LINK) -Wl,--wrap=malloc $^ $(LDLIBS) $(shell pkg-config --libs lua5.4) -lcmocka -o $@
 
 $(BUILD)/%.o: %.c

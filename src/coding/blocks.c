@@ -180,9 +180,7 @@ static void close_gaps(const dt_sparse *codes, int64_t max_atoms) {
   }
 }
 
-/* The costs show a bad signal, which saves a pass over all of them. */
-static dt_status check_costs(dt_context *context, const dt_matrix *signals,
-                             const dt_matrix *costs) {
+dt_status dt_check_costs(dt_context *context, const dt_matrix *signals, const dt_matrix *costs) {
   for (int64_t j = 0; j < signals->cols; j++) {
     if (isfinite(dt_get(costs, j))) continue;
     DT_TRY(dt_check_finite(context, signals, "the signals"));
@@ -248,5 +246,5 @@ dt_status dt_code_signals(dt_context *context, const dt_dictionary *dictionary,
       DT_TRY(append(context, &task, codes, &capacity));
     }
   }
-  return check_costs(context, signals, costs);
+  return dt_check_costs(context, signals, costs);
 }

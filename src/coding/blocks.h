@@ -39,6 +39,9 @@ static inline double dt_given_scale(const dt_dictionary *dictionary, const dt_cu
   return (cut ? dt_get(&scales, atom) : 1) / dictionary->norms[atom];
 }
 
+/* The costs show a bad signal, which saves a pass over all of them. */
+dt_status dt_check_costs(dt_context *context, const dt_matrix *signals, const dt_matrix *costs);
+
 /* Codes every signal. `codes` is made in working memory; `costs` has one entry for each signal. */
 dt_status dt_code_signals(dt_context *context, const dt_dictionary *dictionary,
                           const dt_matrix *signals, const dt_coder *coder, dt_sparse *codes,

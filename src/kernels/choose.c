@@ -16,6 +16,7 @@
   dt_shrink_groups_kernel dt_shrink_groups_##variant;                                              \
   dt_structured_kernel dt_structured_##variant;                                                    \
   dt_descend_kernel dt_descend_##variant;                                                          \
+  dt_screen_kernel dt_screen_##variant;                                                            \
   dt_pack_kernel dt_pack_##variant;                                                                \
   dt_filter_kernel dt_filter_##variant;                                                            \
   dt_filter_gradient_kernel dt_filter_gradient_##variant;                                          \
@@ -31,7 +32,7 @@
         dt_residual_##variant, dt_accumulate_##variant, dt_exchange_##variant,                     \
         dt_greatest_##variant, dt_project_##variant, dt_cut_##variant, dt_error_##variant,         \
         dt_homotopy_##variant, dt_shrink_groups_##variant, dt_structured_##variant,                \
-        dt_descend_##variant                                                                       \
+        dt_descend_##variant, dt_screen_##variant                                                  \
   }
 
 #define MAP_TABLE(variant)                                                                         \
@@ -60,7 +61,7 @@ DEFINE_SET(portable, true);
 #ifdef DT_WITH_X86
 DEFINE_SET(avx2, __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"));
 DEFINE_SET(avx512, __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-                       __builtin_cpu_supports("avx512vl"));
+                       __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw"));
 static const dt_kernels *const sets[] = {&avx512_kernels, &avx2_kernels, &portable_kernels, NULL};
 #else
 static const dt_kernels *const sets[] = {&portable_kernels, NULL};

@@ -27,18 +27,17 @@ INLINE const real *gram_column(const dt_unit_atoms *atoms, int32_t atom) {
 INLINE void subtract_columns(const vector *gram, const int32_t *slots, int64_t vectors,
                              const real *start, const int32_t *indices, const real *values,
                              int64_t count, real *correlations) {
-  enum { GROUP = 4 };
-  for (int64_t v = 0; v < vectors; v += GROUP) {
-    vector sums[GROUP];
+  for (int64_t v = 0; v < vectors; v += SPAN) {
+    vector sums[SPAN];
     UNROLL
-    for (int g = 0; g < GROUP; g++) sums[g] = ((const vector *)start)[v + g];
+    for (int g = 0; g < SPAN; g++) sums[g] = ((const vector *)start)[v + g];
     for (int64_t a = 0; a < count; a++) {
       const vector *column = gram + (slots ? slots[indices[a]] : indices[a]) * vectors + v;
       UNROLL
-      for (int g = 0; g < GROUP; g++) sums[g] -= values[a] * column[g];
+      for (int g = 0; g < SPAN; g++) sums[g] -= values[a] * column[g];
     }
     UNROLL
-    for (int g = 0; g < GROUP; g++) ((vector *)correlations)[v + g] = sums[g];
+    for (int g = 0; g < SPAN; g++) ((vector *)correlations)[v + g] = sums[g];
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/matrix.h"
 #include "kernels/maps.h"
+#include "kernels/screen.h"
 
 /* A panel holds as many atoms as fill DT_PANEL_BYTES, one row after another. Panels come in
  * whole groups, so that no kernel has a remainder. */
@@ -223,6 +224,7 @@ typedef struct dt_real_kernels {
   dt_shrink_groups_kernel *shrink_groups;
   dt_structured_kernel *structured;
   dt_descend_kernel *descend;
+  dt_screen_kernel *screen;
 } dt_real_kernels;
 
 enum { DT_ORIENTATIONS = 8, DT_SIFT_CELLS = 16, DT_SIFT_LENGTH = DT_ORIENTATIONS * DT_SIFT_CELLS };

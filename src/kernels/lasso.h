@@ -13,13 +13,18 @@ INLINE vector magnitude(vector a) { return greater(a, -a); }
 
 /* Writes how far each correlation is past its threshold, and returns the greatest of that and 0. */
 INLINE real measure_excess(const dt_shrinkage *problem, const real *correlations, real *excess) {
+  const vector *thresholds = problem->thresholds;
+  const int64_t vectors = problem->atoms->padded / LANES;
+  const real mirror = problem->nonnegative ? 1 : -1;
   vector worst = splat(0);
-  for (int64_t v = 0; v < problem->atoms->padded / LANES; v++) {
-    const vector c = ((const vector *)correlations)[v];
-    const vector over =
-        (problem->nonnegative ? c : magnitude(c)) - ((const vector *)problem->thresholds)[v];
-    ((vector *)excess)[v] = over;
-    worst = greater(worst, over);
+  for (int64_t first = 0; first < vectors; first += 4) {
+    vector over[4];
+    UNROLL
+    for (int g = 0; g < 4; g++) {
+      const vector c = ((const vector *)correlations)[first + g];
+      over[g] = ((vector *)excess)[first + g] = greater(c, mirror * c) - thresholds[first + g];
+    }
+    worst = greater(worst, greatest_of_four(over));
   }
   return greatest_lane(worst);
 }

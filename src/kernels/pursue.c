@@ -61,18 +61,18 @@ INLINE vector score_of(vector correlations, const vector *pivots, dt_selection_r
 
 /* Of equal groups the first wins, so in a pass `backwards` the newest. */
 INLINE void enter(contest *race, const vector scores[GROUP], vector first, bool backwards) {
-  const vector most = greater(greater(scores[0], scores[1]), greater(scores[2], scores[3]));
+  const vector most = greatest_of_four(scores);
   race->places = choose(backwards ? most >= race->best : most > race->best, first, race->places);
   race->best = greater(race->best, most);
 }
 
 /* The first atom with the best score, or -1 if that is noise. */
-INLINE int32_t winner(const path *state, contest race, dt_selection_rule rule) {
-  const real best = greatest_lane(race.best);
+INLINE int32_t winner(const path *state, const contest *race, dt_selection_rule rule) {
+  const real best = greatest_lane(race->best);
   if (!(best > state->noise)) return -1;
   int64_t first = state->padded;
-  for (uint64_t lanes = equal_lanes(race.best, splat(best)); lanes; lanes &= lanes - 1)
-    first = dt_min(first, (int64_t)race.places[__builtin_ctzll(lanes)]);
+  for (uint64_t lanes = equal_lanes(race->best, splat(best)); lanes; lanes &= lanes - 1)
+    first = dt_min(first, (int64_t)race->places[__builtin_ctzll(lanes)]);
   uint64_t found = 0;
   UNROLL
   for (int g = 0; g < GROUP; g++) {
@@ -99,30 +99,35 @@ INLINE contest rescale(const path *state, real scale, dt_selection_rule rule) {
 /* One pass that makes u_t for the newest atom, updates c, and scores it. */
 INLINE contest sweep(const path *state, dt_selection_rule rule, bool backwards) {
   const int64_t t = state->chosen - 1, vectors = state->padded / LANES,
-                step = backwards ? -GROUP : GROUP;
+                step = backwards ? -SPAN : SPAN;
   const real inverse_root = state->inverse_roots[t], part = state->parts[t],
              *overlaps = state->overlaps;
-  const int64_t start = backwards ? vectors - GROUP : 0;
+  const int64_t start = backwards ? vectors - SPAN : 0;
   const vector *column = (const vector *)state->column + start;
   vector *basis = (vector *)state->basis + start, *correlations = state->correlations + start,
          *pivots = state->pivots + start;
   vector first = splat((real)start);
   contest race = {0};
-  for (int64_t left = vectors; left > 0; left -= GROUP) {
-    vector sums[GROUP], scores[GROUP], *row = basis;
+  for (int64_t left = vectors; left > 0; left -= SPAN) {
+    vector sums[SPAN], *row = basis;
     UNROLL
-    for (int g = 0; g < GROUP; g++) sums[g] = column[g];
+    for (int g = 0; g < SPAN; g++) sums[g] = column[g];
     for (int64_t j = 0; j < t; j++, row += vectors) {
       UNROLL
-      for (int g = 0; g < GROUP; g++) sums[g] -= overlaps[j] * row[g];
+      for (int g = 0; g < SPAN; g++) sums[g] -= overlaps[j] * row[g];
     }
     UNROLL
-    for (int g = 0; g < GROUP; g++) {
-      const vector u = row[g] = sums[g] * inverse_root, c = correlations[g] -= part * u;
-      if (rule == DT_ORDER_RECURSIVE) pivots[g] -= u * u;
-      scores[g] = score_of(c, pivots + g, rule);
+    for (int done = 0; done < SPAN; done += GROUP) {
+      const int place = backwards ? SPAN - GROUP - done : done;
+      vector scores[GROUP];
+      UNROLL
+      for (int g = place; g < place + GROUP; g++) {
+        const vector u = row[g] = sums[g] * inverse_root, c = correlations[g] -= part * u;
+        if (rule == DT_ORDER_RECURSIVE) pivots[g] -= u * u;
+        scores[g - place] = score_of(c, pivots + g, rule);
+      }
+      enter(&race, scores, first + (real)place, backwards);
     }
-    enter(&race, scores, first, backwards);
     first += (real)step;
     column += step;
     basis += step;
@@ -168,7 +173,8 @@ INLINE bool add_atom(const dt_pursuit *pursuit, path *state, int32_t atom, dt_se
     }
     if (pivot <= LEAST_PIVOT) {
       correlations[atom] = 0;
-      atom = winner(state, rescale(state, 1, rule), rule);
+      const contest race = rescale(state, 1, rule);
+      atom = winner(state, &race, rule);
       continue;
     }
     state->chase->code.indices[t] = atom;
@@ -242,7 +248,7 @@ INLINE void pursue(const dt_pursuit *pursuit, dt_chase *chases, int count, dt_se
                                   : rescale(states + s, 1 / states[s].norm, rule);
     }
     for (int s = 0; s < count; s++)
-      atoms[s] = wanting >> s & 1 ? winner(states + s, races[s], rule) : -1;
+      atoms[s] = wanting >> s & 1 ? winner(states + s, races + s, rule) : -1;
     for (int s = 0; s < count; s++) {
       if (!add_atom(pursuit, states + s, atoms[s], rule)) wanting &= ~(1U << s);
     }

@@ -45,6 +45,10 @@ typedef __typeof__((vector){0} < (vector){0}) vector_mask;
 
 enum { LANES = VECTOR_BYTES / REAL_BYTES };
 
+/* So many vectors divide a padded column, and keep the processor busy while each waits for its last
+ * sum. */
+enum { SPAN = VECTOR_BYTES == 64 ? 4 : 8 };
+
 /* Aligned addresses may be read as `vector *`; these two serve any address. */
 INLINE vector load(const real *source) {
   vector value;
@@ -75,13 +79,29 @@ INLINE real sum_lanes(vector a) { return PACKED(_mm512_reduce_add)(a); }
 INLINE uint64_t equal_lanes(vector a, vector b) {
   return JOIN(PACKED(_mm512_cmp), _mask)(a, b, _CMP_EQ_OQ);
 }
-#else
-#if VECTOR_BYTES == 32
+#elif VECTOR_BYTES == 32
 #include <immintrin.h>
 
 INLINE vector greater(vector a, vector b) { return PACKED(_mm256_max)(a, b); }
 INLINE uint64_t equal_lanes(vector a, vector b) {
   return (uint64_t)PACKED(_mm256_movemask)((vector)(a == b));
+}
+
+/* Each lane trades places with the one so many bytes away. */
+INLINE vector swap_16(vector a) { return PACKED(_mm256_permute2f128)(a, a, 1); }
+INLINE vector swap_8(vector a) { return (vector)_mm256_permute_pd((__m256d)a, 5); }
+INLINE vector swap_4(vector a) { return (vector)_mm256_permute_ps((__m256)a, 0xb1); }
+
+INLINE real greatest_lane(vector a) {
+  a = greater(a, swap_16(a));
+  a = greater(a, swap_8(a));
+  return REAL_BYTES == 4 ? greater(a, swap_4(a))[0] : a[0];
+}
+
+INLINE real sum_lanes(vector a) {
+  a += swap_16(a);
+  a += swap_8(a);
+  return REAL_BYTES == 4 ? (a + swap_4(a))[0] : a[0];
 }
 #else
 INLINE vector greater(vector a, vector b) { return choose(a > b, a, b); }
@@ -91,7 +111,6 @@ INLINE uint64_t equal_lanes(vector a, vector b) {
   for (int k = 0; k < LANES; k++) bits |= (uint64_t)(a[k] == b[k]) << k;
   return bits;
 }
-#endif
 
 INLINE real greatest_lane(vector a) {
   real best = a[0];
@@ -105,6 +124,10 @@ INLINE real sum_lanes(vector a) {
   return sum;
 }
 #endif
+
+INLINE vector greatest_of_four(const vector four[4]) {
+  return greater(greater(four[0], four[1]), greater(four[2], four[3]));
+}
 
 /* The first `count` lanes, from none to all. The others load as 0, and their memory is left alone.
  */
@@ -145,6 +168,10 @@ INLINE void sum_lanes_of_four(const vector four[4], real sums[4]) {
                    _mm512_shuffle_ps(first, second, 0x44) + _mm512_shuffle_ps(first, second, 0xee);
   const __m256 half = _mm512_castps512_ps256(all) + _mm512_extractf32x8_ps(all, 1);
   _mm_storeu_ps(sums, _mm256_castps256_ps128(half) + _mm256_extractf128_ps(half, 1));
+#elif VECTOR_BYTES == 32 && REAL_BYTES == 4
+  const __m256 all =
+      _mm256_hadd_ps(_mm256_hadd_ps(four[0], four[1]), _mm256_hadd_ps(four[2], four[3]));
+  _mm_storeu_ps(sums, _mm256_castps256_ps128(all) + _mm256_extractf128_ps(all, 1));
 #else
   for (int k = 0; k < 4; k++) sums[k] = sum_lanes(four[k]);
 #endif

@@ -1,22 +1,13 @@
 #include "learning/kmeans.h"
 
-#include "coding/blocks.h"
 #include "core/cluster.h"
 #include "core/sort.h"
 #include "core/threads.h"
+#include "learning/nearest.h"
 #include "learning/neediest.h"
 
 #include <math.h>
 #include <string.h>
-
-static double squared_distance(const dt_context *context, const dt_matrix *centres, int32_t k,
-                               const void *signal, void *scratch) {
-  const float single_one = 1;
-  const double double_one = 1;
-  const void *one = centres->type == DT_F32 ? (const void *)&single_one : &double_one;
-  return context->kernels->real[centres->type].residual(centres->data, centres->rows, &k, one, 1,
-                                                        signal, scratch);
-}
 
 /* The place at which running sums of the weights pass `*rest`, which loses those before it. */
 static int64_t pass_weights(const double *weights, int64_t count, double *rest) {
@@ -71,57 +62,29 @@ dt_status dt_kmeans_seed(dt_context *context, dt_random *random, const dt_matrix
     DT_PARALLEL_FOR_STATIC(context, tasks)
     for (int64_t j = 0; j < signals->cols; j++) {
       if (dt_cancelled(context)) continue;
-      double distance = squared_distance(context, centres, k, dt_column(signals, j),
-                                         dt_column(&scratch, dt_worker()));
+      double distance = dt_squared_distance(context, centres, k, dt_column(signals, j),
+                                            dt_column(&scratch, dt_worker()));
       if (distance < nearest[j]) nearest[j] = distance;
     }
   }
   return dt_poll(context);
 }
 
-typedef struct search {
-  const dt_context *context;
-  const dt_matrix *centres;
-  dt_matrix gains, offsets;
-  int32_t *labels;
-} search;
-
-static int64_t find_nearest(const void *settings, const dt_coding_task *task, double *cost) {
-  const search *job = settings;
-  const int32_t nearest = job->context->kernels->real[job->centres->type].greatest(
-      task->correlations, job->gains.data, job->offsets.data, job->gains.rows);
-  job->labels[task->column] = nearest + 1;
-  *cost = squared_distance(job->context, job->centres, nearest, task->signal, task->work);
-  return 0;
+static void add_member(const dt_context *context, const dt_matrix *sums, int32_t label, double sign,
+                       const dt_matrix *signal) {
+  double *sum = dt_column(sums, label - 1);
+  context->kernels->real[signal->type].accumulate(sum, sign, signal->data, signal->rows);
+  sum[signal->rows] += sign;
 }
 
-/* |x - c|^2 = |x|^2 - (2 |c| u'x - |c|^2), where u is c's direction. */
-dt_status dt_nearest_centres(dt_context *context, const dt_matrix *centres,
-                             const dt_matrix *signals, const dt_matrix *labels,
-                             const dt_matrix *distances) {
-  dt_dictionary dictionary;
-  dt_sparse no_codes;
-  DT_TRY(dt_dictionary_new(context, centres, signals->type, &dictionary));
-  search job = {context, &dictionary.atoms, .labels = labels->data};
-  DT_TRY(dt_matrix_new(context, signals->type, dictionary.unit.padded, 1, &job.gains));
-  DT_TRY(dt_matrix_new(context, signals->type, dictionary.unit.padded, 1, &job.offsets));
-  for (int64_t k = 0; k < job.gains.rows; k++) {
-    dt_put(&job.gains, k, k < centres->cols ? 2 * dictionary.norms[k] : 0);
-    dt_put(&job.offsets, k,
-           k < centres->cols ? -dictionary.norms[k] * dictionary.norms[k] : -INFINITY);
-  }
-  const dt_coder coder = {find_nearest, &job, 0, signals->rows * (int64_t)sizeof(double),
-                          NULL,         NULL};
-  return dt_code_signals(context, &dictionary, signals, &coder, &no_codes, distances);
-}
-
-dt_status dt_add_members(dt_context *context, const dt_matrix *signals, const dt_matrix *labels,
-                         const dt_matrix *sums) {
+dt_status dt_move_members(dt_context *context, const dt_matrix *signals, const int32_t *labels,
+                          const int32_t *former, const dt_matrix *sums) {
   for (int64_t j = 0; j < signals->cols; j++) {
+    if (former && former[j] == labels[j]) continue;
     DT_TRY(dt_poll(context));
-    double *sum = dt_column(sums, ((const int32_t *)labels->data)[j] - 1);
-    context->kernels->real[signals->type].accumulate(sum, 1, dt_column(signals, j), signals->rows);
-    sum[signals->rows]++;
+    const dt_matrix signal = dt_columns(signals, j, 1);
+    add_member(context, sums, labels[j], 1, &signal);
+    if (former) add_member(context, sums, former[j], -1, &signal);
   }
   return DT_OK;
 }

@@ -10,14 +10,10 @@
 dt_status dt_kmeans_seed(dt_context *context, dt_random *random, const dt_matrix *signals,
                          const dt_matrix *centres);
 
-/* The nearest centre to each signal, from 1 (i32), and the squared distance to it. */
-dt_status dt_nearest_centres(dt_context *context, const dt_matrix *centres,
-                             const dt_matrix *signals, const dt_matrix *labels,
-                             const dt_matrix *distances);
-
-/* Adds each signal to its cluster's column of `sums` (f64), whose one extra row counts them. */
-dt_status dt_add_members(dt_context *context, const dt_matrix *signals, const dt_matrix *labels,
-                         const dt_matrix *sums);
+/* Adds each signal to its cluster's column of `sums` (f64), whose one extra row counts them, and
+ * takes it from that of its `former` label, unless those are NULL. */
+dt_status dt_move_members(dt_context *context, const dt_matrix *signals, const int32_t *labels,
+                          const int32_t *former, const dt_matrix *sums);
 
 /* Each centre becomes the mean of its members on all the ranks, or with none a far signal. */
 dt_status dt_move_centres(dt_context *context, const dt_matrix *sums, const dt_matrix *signals,

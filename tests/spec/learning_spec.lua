@@ -108,6 +108,33 @@ describe("kmeans", function()
     near(6 / 8, info.error, 1e-3)
     fails("9 centres", dictum.kmeans, points, 9)
   end)
+
+  it("takes Lloyd's own steps, with a first look in 8 bits or none", function()
+    for seed, case in ipairs {
+      { 3, 40, "f64" },
+      { 33, 70, "f32" },
+      { 100, 130, "f64" },
+      { 64, 64, "f32", 10 },
+    } do
+      local length, count, dtype, apart = table.unpack(case)
+      -- Few directions give near rivals, and groups that lie far apart leave 8 bits in doubt.
+      local points = dictum.randn(length, 4, { seed = 9 }) * dictum.randn(4, 1000, { seed = seed })
+        + (apart or 0) * (dictum.range(1, 1000) % 2)
+      local start = points:columns("1:" .. count)
+      local centres, labels = start, dictum.distances(start, points):argmin(1)
+      for _ = 1, 12 do
+        local members = dictum.one_hot(labels, count):astype "f64"
+        centres = (points * members:t()):div(members:sum(2):t())
+        labels = dictum.distances(centres, points):argmin(1)
+      end
+      support.each_kernel(function()
+        local found, own =
+          dictum.kmeans(points:astype(dtype), count, { init = start, iterations = 12 })
+        near(labels, own, 0)
+        near(centres, found, 1e-5)
+      end)
+    end
+  end)
 end)
 
 describe("schedule", function()

@@ -60,14 +60,15 @@ function kmeans.kmeans(X, count, given)
   local mean = cluster.total(seen:sum(2), shared) / cluster.total(seen:shape(2), shared)
   local centres, centred =
     first_centres(seen, count, settings, shared) - mean, source.whole and seen - mean
-  local before = nil
+  local before, parts, sums = nil, {}, native.zeros(source.length + 1, count)
   for iteration = 0, math.maxinteger do
-    local sums, parts, total, moved = native.zeros(source.length + 1, count), {}, 0, centres
+    local index, total, moved = 0, 0, centres
     for chunk, last in source:chunks() do
       chunk = centred or chunk - mean
       local own, distances = native.nearest_centres(centres, chunk)
-      parts[#parts + 1], total = own, total + distances:sum()
-      native.add_members(sums, chunk, own)
+      index, total = index + 1, total + distances:sum()
+      native.move_members(sums, chunk, own, parts[index])
+      parts[index] = own
       if last then moved = native.move_centres(sums, chunk, distances, { sharded = sharded }) end
     end
     local labels = native.hcat(parts)

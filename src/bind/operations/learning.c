@@ -4,6 +4,7 @@
 #include "learning/ksvd.h"
 #include "learning/masked.h"
 #include "learning/mod.h"
+#include "learning/nearest.h"
 #include "learning/nonnegative.h"
 #include "learning/online.h"
 #include "learning/statistics.h"
@@ -190,11 +191,13 @@ static int nearest_centres(dt_call *call) {
   return 2;
 }
 
-static int add_members(dt_call *call) {
+static int move_members(dt_call *call) {
   const dt_matrix sums = dt_matrix_argument(call, 1, "the sums"),
                   signals = dt_matrix_argument(call, 2, "the signals");
   const dt_matrix labels = dt_labels_argument(call, 3, "the labels");
-  dt_check(call, dt_add_members(call->context, &signals, &labels, &sums));
+  const int32_t *former =
+      lua_isnoneornil(call->lua, 4) ? NULL : dt_labels_argument(call, 4, "the former labels").data;
+  dt_check(call, dt_move_members(call->context, &signals, labels.data, former, &sums));
   return 0;
 }
 
@@ -256,8 +259,8 @@ static const dt_operation operations[] = {
      "(X: Matrix, count: integer, options?: table): Matrix", .options = seed_options},
     {"nearest_centres", DT_INTERNAL, nearest_centres,
      .signature = "(centres: Matrix, X: Matrix): Matrix, Matrix"},
-    {"add_members", DT_INTERNAL, add_members,
-     .signature = "(sums: Matrix, X: Matrix, labels: Matrix)"},
+    {"move_members", DT_INTERNAL, move_members,
+     .signature = "(sums: Matrix, X: Matrix, labels: Matrix, former?: Matrix)"},
     {"move_centres", DT_INTERNAL, move_centres,
      "(sums: Matrix, X: Matrix, distances: Matrix, options: table): Matrix",
      .options = move_options},
