@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import scipy.sparse
-from conftest import python, sparse_signals
+from conftest import ROOT, python, sparse_signals
 
 import dictum
 from dictum import lua
@@ -110,7 +110,8 @@ def test_values_are_freed_on_both_sides():
 def test_every_function_has_help_and_a_stub():
     stubs = ast.parse(pathlib.Path(dictum.__file__).with_name("lua.pyi").read_text())
     assert {node.name for node in stubs.body if hasattr(node, "name")} == set(dir(lua))
-    assert set(lua.run("return dictum")) - set(dir(lua)) == {"version"}
+    of_the_prompt = ["who", "save_workspace", "load_workspace"]
+    assert set(lua.run("return dictum")) - set(dir(lua)) == {"version", *of_the_prompt}
     assert "max_squared_error" in inspect.getdoc(lua.omp) and lua.prox.l1(
         [[3, -1]], 2
     ).tolist() == [[1, 0]]
@@ -178,3 +179,41 @@ def test_coding_needs_only_numpy():
     code = "import sys; sys.modules.update(sklearn=None, scipy=None); import dictum; "
     code += "print(dictum.sparse_encode([[3, 0]], [[1, 0]]))"
     assert python(code) == "[[2.]]"
+
+
+@pytest.mark.parametrize("shape", [(4,), (4, 1), (4, 4), (2, 1, 4)])
+def test_traced_values_broadcast_as_numpys(shape):
+    cube, other = np.arange(32.0).reshape(2, 4, 4), np.random.default_rng(0).random(shape)
+
+    def loss(a, b):
+        return ((a * b - b / (a + 1)) ** 2).sum() / len(a) + a.shape[2]
+
+    assert np.isclose(lua.grad(lambda a: loss(a, other), cube)[0], loss(cube, other))
+    assert np.isclose(lua.grad(lambda b: loss(cube, b), other)[0], loss(cube, other))
+
+
+def test_a_grey_picture_keeps_its_axes():
+    for shape in [(16, 20), (16, 20, 1)]:
+        assert lua.denoise(np.random.default_rng(0).random(shape), sigma=0.1)[0].shape == shape
+
+
+def test_slips_are_named():
+    with pytest.warns(dictum.DictumWarning, match="divide by 255"):
+        lua.write_image("a.png", np.full((4, 4), 100, np.uint8))
+    with pytest.raises(dictum.Error, match=r"X\[0, 7\] is nan"):
+        dictum.sparse_encode(np.where(np.arange(16) == 7, np.nan, X), ATOMS)
+    with pytest.raises(dictum.Error, match=r"^\(Python\):1: syntax"):
+        lua.run("retur 1")
+    with pytest.raises(ValueError, match="stand for the same"):
+        lua.save("a.npz", {"lambda": X, "lambda_": X})
+
+
+def test_no_public_name_or_parameter_is_lost():
+    found = set()
+    for name in dictum.__all__:
+        value = getattr(dictum, name)
+        found.add(name)
+        if name not in ["lua", "Error", "DictumWarning"]:
+            found |= {f"{name}({key})" for key in inspect.signature(value).parameters}
+    recorded = set((ROOT / "tests/files/surface-python.txt").read_text().split())
+    assert found == recorded

@@ -283,3 +283,34 @@ def test_the_manuals_code_runs(page):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)
     assert blocks
     exec("".join(blocks), {})
+
+
+def reloaded(estimator):
+    estimator.save("model.npz")
+    return dictum.load_model("model.npz")
+
+
+def test_a_segmenter_clones_with_its_start_and_its_reading_of_masks():
+    pictures, insides = zip(*map(stripes, range(2)))
+    masks = [(inside + 1) * (np.arange(inside.shape[1]) % 4 == 0) for inside in insides]
+    first = dictum.Segmenter("ksvd", atoms=4, size=8, iterations=1, folds=1, void=0)
+    assert list(clone(reloaded(first.fit(pictures, masks))).fit(pictures, masks).classes_) == [1, 2]
+    second = clone(dictum.Segmenter("ksvd", from_=first)).fit(pictures, masks)
+    assert "from" in second.model_.provenance and "objects" in dir(second.model_)
+
+
+def test_odd_class_names_are_saved_as_they_are():
+    for names in [["", "a ", "b"], ["'a '", '"', "it's"]]:
+        trained = dictum.Classifier("crc").fit(FLOWERS, np.array(names)[KINDS])
+        assert list(reloaded(trained).classes_) == sorted(names)
+
+
+def test_a_term_may_take_only_the_batch():
+    trained = dictum.Classifier("terms", terms=[lambda batch: batch["costs"].mean()], iterations=1)
+    assert trained.fit(FLOWERS, KINDS).score(FLOWERS, KINDS) > 0.5
+
+
+def test_sparse_codes_are_turned_back():
+    coder, codes = dictum.SparseCoder(ATOMS), dictum.sparse_encode(X, ATOMS, sparse=True)
+    assert coder.n_components_ == len(ATOMS)
+    assert np.allclose(coder.inverse_transform(codes), codes.toarray() @ ATOMS)

@@ -23,7 +23,8 @@ end
 ---@param source string
 ---@return function
 function requests.load(source)
-  return assert(load(source, "=(Python)", "t"))
+  local chunk, problem = load(source, "=(Python)", "t")
+  return chunk or error(problem, 0)
 end
 
 ---@param body function

@@ -123,14 +123,16 @@ function estimators.nmf(X, settings, on_atoms, on_codes)
   return factors[1], settings.iterations, false
 end
 
----A Dataset whose model will remember `facts`: the `columns` of a table, and the `label_dtype` in NumPy.
+---A Dataset whose model will remember the `reading` that was asked for, and `facts`: the `columns` of a table, and the
+---`label_dtype` in NumPy.
 ---@param source any
 ---@param reading table
 ---@param facts table
 ---@return Dataset
 function estimators.dataset(source, reading, facts)
   local data = dataset.dataset(source, reading)
-  data.coding = options.merge(data.coding, facts)
+  local asked = next(reading) and { asked = options.recorded(reading) } or nil
+  data.coding = options.merge(data.coding, facts, asked)
   return data
 end
 
@@ -162,7 +164,7 @@ function estimators.changed_options(trained)
       changed[name] = value
     end
   end
-  return changed
+  return options.merge(changed, is_known and model.coding(trained).asked or nil)
 end
 
 return estimators

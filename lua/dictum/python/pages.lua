@@ -1,11 +1,13 @@
 -- The public functions as Python sees them: their parameters, their help, and their type stubs.
 local help = require "dictum.help"
 local manual = require "dictum.help.manual"
+local native = require "dictum.native"
 local text = require "dictum.base.text"
 
 local pages = {}
 
 local RESERVED = " and as class def del from global import in is lambda pass with "
+local OF_THE_PROMPT = { who = true, save_workspace = true, load_workspace = true }
 local OPTION_TYPES = {
   count = "int",
   natural = "int",
@@ -45,9 +47,21 @@ local function functions()
   local found = {}
   for _, page in ipairs(manual.pages()) do
     local name = page.usage[1]:match "^dictum%.([%w_.]+)%("
-    if name and page.kind ~= "restorer" then found[name] = page end
+    if name and page.kind ~= "restorer" and not OF_THE_PROMPT[name] then found[name] = page end
   end
   return found
+end
+
+---The documented methods of a value, and a model's fields.
+---@param value any
+---@return string[]
+function pages.members(value)
+  local kind = native.type(value)
+  local names = kind == "Model" and text.sorted_keys(value) or {}
+  for _, page in ipairs(manual.pages()) do
+    names[#names + 1] = page.name:match("^" .. (kind == "Traced" and "Matrix" or kind) .. ":(.*)")
+  end
+  return names
 end
 
 ---@return string[]

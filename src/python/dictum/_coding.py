@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arrays import Array, Lent
+from ._engine import Error
 from ._objects import call, find
 
 EXACT_ITERATIONS = 1000  # scikit-learn's default; from there on, a user wants the minimum
@@ -44,6 +45,14 @@ def as_rows(name: str, value: ArrayLike) -> Array:
     if array.ndim != 2 or array.size == 0:
         raise ValueError(f"{name} must have two axes and some entries, not the shape {array.shape}")
     return array.astype(float) if array.dtype == object else array
+
+
+def _check_finite(name: str, array: Array) -> None:
+    """Names the place as NumPy counts it."""
+    for row, column in np.argwhere(~np.isfinite(array))[:1]:
+        raise Error(
+            f"{name}[{row}, {column}] is {array[row, column]}: NaN and infinity cannot be coded"
+        ) from None
 
 
 def _check_product(name: str, given: Optional[ArrayLike], atoms: Array, other: Array) -> None:
@@ -126,7 +135,12 @@ def sparse_encode(
         )
     else:
         arguments = (helper("encode"), coder, atoms.T, Lent(signals.T), settings)
-    codes = call(*arguments, sparse=sparse, threads=threads_for(n_jobs)).T
+    try:
+        codes = call(*arguments, sparse=sparse, threads=threads_for(n_jobs)).T
+    except Error:
+        _check_finite("X", signals)
+        _check_finite("dictionary", atoms)
+        raise
     if algorithm == "lasso_lars" and max_iter < len(atoms) and (codes != 0).sum(1).max() > max_iter:
         raise ValueError(
             f"a code has more atoms than max_iter={max_iter}, and dictum cannot stop LARS early"

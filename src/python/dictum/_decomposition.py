@@ -51,7 +51,8 @@ class _Coder(Transformer):
 
     def inverse_transform(self, X: ArrayLike) -> Array:
         """The samples that these codes stand for."""
-        codes, count = validation.check_array(X, dtype=FLOATS), len(self._atoms())
+        codes = validation.check_array(X, dtype=FLOATS, accept_sparse="csr")
+        count = len(self._atoms())
         if codes.shape[1] != self._n_features_out:
             raise ValueError(
                 f"the codes have {codes.shape[1]} components, not {self._n_features_out}"
@@ -88,8 +89,11 @@ class SparseCoder(_Coder):
         length, atoms = self._validate(X, reset=True).shape[1], self._atoms()
         if length != atoms.shape[1]:
             raise ValueError(f"X has {length} features, but the dictionary has {atoms.shape[1]}")
-        self.n_components_ = len(atoms)
         return self
+
+    @property
+    def n_components_(self) -> int:
+        return len(self._atoms())
 
     def _more_tags(self) -> dict[str, Any]:
         return {"requires_fit": False, "stateless": True}

@@ -7,6 +7,8 @@ import pathlib
 import tempfile
 from typing import Any, Callable, Optional
 
+import numpy as np
+
 from . import _wire
 from ._wire import request
 
@@ -44,6 +46,23 @@ def chunk(source: str) -> Any:
 def _operator(code: str) -> Callable[..., Any]:
     def apply(*operands: Any) -> Any:
         return call(chunk(f"local a, b = ... return {code}"), *operands)
+
+    return apply
+
+
+def _entrywise(code: str) -> Callable[..., Any]:
+    """NumPy lines shapes up from their last axes, and dictum from their first."""
+
+    def apply(*operands: Any) -> Any:
+        shapes = [np.shape(one) for one in operands]
+        rank = max(map(len, shapes))
+        raised = [
+            _operator("a:reshape(b)")(one, (1,) * (rank - len(shape)) + shape)
+            if rank > 2 and 0 < len(shape) < rank
+            else one
+            for one, shape in zip(operands, shapes)
+        ]
+        return _operator(code)(*raised)
 
     return apply
 
@@ -89,6 +108,8 @@ class Object(_wire.Held):
         return value
 
     def __iter__(self) -> Any:
+        if self._kind == "Traced":
+            raise TypeError("a traced value has no items; take its `rows` or `columns`")
         return (self[index] for index in range(1, len(self) + 1))
 
     def __bool__(self) -> bool:
@@ -100,18 +121,31 @@ class Object(_wire.Held):
     )
     __abs__, T = _operator("dictum.abs(a)"), property(_operator("a:t()"))
 
+    __repr__, __neg__ = _operator("tostring(a)"), _operator("-a")
+    __add__, __radd__ = _entrywise("a + b"), _entrywise("b + a")
+    __sub__, __rsub__ = _entrywise("a - b"), _entrywise("b - a")
+    __truediv__, __rtruediv__ = _entrywise("dictum.div(a, b)"), _entrywise("dictum.div(b, a)")
+    __pow__ = _entrywise("dictum.pow(a, b)")
+    __matmul__, __rmatmul__ = _operator("a * b"), _operator("b * a")
+
     def __mul__(self, other: Any) -> Any:
-        return _operator("a * b" if isinstance(other, numbers.Real) else "dictum.mul(a, b)")(
+        return _entrywise("a * b" if isinstance(other, numbers.Real) else "dictum.mul(a, b)")(
             self, other
         )
 
     __rmul__ = __mul__
-    __len__, __repr__, __neg__ = _operator("#a"), _operator("tostring(a)"), _operator("-a")
-    __add__, __radd__ = _operator("a + b"), _operator("b + a")
-    __sub__, __rsub__ = _operator("a - b"), _operator("b - a")
-    __matmul__, __rmatmul__ = _operator("a * b"), _operator("b * a")
-    __truediv__, __rtruediv__ = _operator("dictum.div(a, b)"), _operator("dictum.div(b, a)")
-    __pow__ = _operator("dictum.pow(a, b)")
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of a traced value."""
+        sides = 'type(dictum.detach(a)) == "number" and {} or {a:shape()}'
+        return tuple(_operator(sides)(self))
+
+    def __len__(self) -> int:
+        return int(self.shape[0] if self._kind == "Traced" else _operator("#a")(self))
+
+    def __dir__(self) -> list[str]:
+        return list(find("dictum.python.pages", "members")(self))
 
     def __deepcopy__(self, memo: Any) -> "Object":
         return self

@@ -30,7 +30,7 @@ def _picture(image: Any) -> Any:
 def pictures(X: Any) -> list[Any]:
     is_one_in_colour = getattr(X, "ndim", 0) == 3 and X.shape[2] <= 4 < X.shape[1]
     if not are_pictures(X) or is_one_in_colour:
-        raise ValueError("give a list of pictures, even for one: [picture]")
+        raise ValueError("it takes a list of pictures of rows x columns, even for one: [picture]")
     return [_picture(image) for image in X]
 
 
@@ -38,6 +38,8 @@ def masks(y: Any, folder: str) -> list[Any]:
     """Those in colour become files in the folder, since only a file's reader tells colours from ids."""
     found = [mask if is_path(mask) else np.asarray(mask) for mask in y]
     for index, mask in enumerate(found):
+        if not is_path(mask) and mask.dtype.kind not in "biuf":
+            raise ValueError(f"mask {index} must hold numbers, not {mask.dtype}")
         if np.ndim(mask) == 3 and mask.shape[2] == 1:
             found[index] = mask[..., 0]
         elif np.ndim(mask) == 3:

@@ -2,6 +2,7 @@
 import numbers
 import os
 import tempfile
+from ast import literal_eval
 from typing import Any, Callable, Optional, Union
 
 import numpy as np
@@ -60,6 +61,9 @@ class _Trained(Estimator):
         for name, value in table_of(params).items():
             if "_" in (name[0], name[-1]) or "__" in name:
                 raise ValueError(f"{name} cannot be a parameter of {type(self).__name__}")
+            if isinstance(value, _Trained):  # `clone` would strip it of its model
+                validation.check_is_fitted(value)
+                value = value.model_
             if name in vars(self):
                 setattr(self, name, value)
             else:
@@ -88,9 +92,13 @@ class _Trained(Estimator):
         if seed is not None and options.setdefault("seed", seed) != seed:
             raise ValueError("give random_state or seed, not both")
         reading = {name: options.pop(name) for name in helper("data_options") if name in options}
+        if getattr(options.get("from"), "task", None) == "segmentation":
+            reading = {
+                **dict(find("dictum.training.former", "reading")(options["from"])),
+                **reading,
+            }
         if isinstance(options.get("val"), tuple):
             options["val"] = helper("dataset")(other_data(*options["val"]), reading, {})
-        options["from"] = getattr(options.get("from"), "model_", options.get("from"))
         options["terms"] = _terms(options.get("terms"))
         if hasattr(self, "feature_names_in_"):
             facts["columns"] = list(self.feature_names_in_)
@@ -160,7 +168,7 @@ class _OfSamples(_Trained):
 def _names(classes: Array) -> list[str]:
     """dictum would take a blank name for no label, and ignores spaces about one."""
     names = [str(name) for name in classes.tolist()]
-    return [name if name and name == name.strip() else repr(name) for name in names]
+    return [name if name and name == name.strip().lstrip("'\"") else repr(name) for name in names]
 
 
 class Classifier(ClassifierMixin, _OfSamples):  # type: ignore[misc]
@@ -301,6 +309,8 @@ class Segmenter(_Trained):
 
 def _class_values(names: list[str], dtype: Optional[str]) -> Array:
     """If the model does not say, names that are all whole numbers were those."""
+    if dtype == "str":
+        return np.array([literal_eval(name) if name[0] in "'\"" else name for name in names])
     if dtype:
         return np.array(names) == "True" if dtype == "bool" else np.array(names).astype(dtype)
     are_whole = all(name.removeprefix("-").isdecimal() and str(int(name)) == name for name in names)

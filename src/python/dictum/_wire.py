@@ -1,5 +1,6 @@
 """Values as bytes, to and from lua/dictum/python/wire.lua, and the requests that are made of them."""
 import collections
+import inspect
 import itertools
 import keyword
 import logging
@@ -68,12 +69,22 @@ def _table(value: Any) -> Any:
 
 def table_of(options: dict[Any, Any]) -> dict[Any, Any]:
     """`lambda_` stands for `lambda`, and so on."""
-    return {
+    table = {
         key[:-1]
         if isinstance(key, str) and key.endswith("_") and keyword.iskeyword(key[:-1])
         else key: item
         for key, item in options.items()
     }
+    if len(table) < len(options):
+        raise ValueError(f"two of the keys {list(options)} stand for the same one")
+    return table
+
+
+def _as_lua_calls(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Like a function of Lua's, it may leave out the arguments that it has no use for."""
+    if not inspect.isfunction(function) or inspect.getfullargspec(function).varargs:
+        return function
+    return lambda *arguments: function(*arguments[: function.__code__.co_argcount])
 
 
 def _encode(value: Any, kept: list[Held]) -> Iterator[bytes]:
@@ -111,7 +122,7 @@ def _encode(value: Any, kept: list[Held]) -> Iterator[bytes]:
         yield from _encode(list(value) if is_text else _send_array(value), kept)
     elif callable(value):
         number = next(_numbers)
-        _functions[number] = value
+        _functions[number] = _as_lua_calls(value)
         yield _counted(b"p", number)
     else:
         raise TypeError(f"dictum cannot take a {type(value).__name__}")

@@ -7,6 +7,8 @@ import functools
 import types
 from typing import Any, Callable
 
+import numpy as np
+
 from . import _objects
 from ._arrays import Lent
 from ._wire import engine
@@ -22,6 +24,13 @@ def _names() -> list[str]:
     return list(_objects.find("dictum.python.pages", "names")())
 
 
+def _like(result: Any, arguments: tuple[Any, ...]) -> Any:
+    """A grey picture that went in with two axes comes back so, or else the two would broadcast."""
+    given = arguments[0] if arguments else None
+    are_arrays = isinstance(result, np.ndarray) and isinstance(given, np.ndarray)
+    return result[..., 0] if are_arrays and result.shape == (*np.shape(given), 1) else result
+
+
 def _function(name: str) -> Callable[..., Any]:
     body = run("return dictum." + name)
     manual, before, borrows = _objects.find("dictum.python.pages", "describe")(name)
@@ -32,7 +41,10 @@ def _function(name: str) -> Callable[..., Any]:
             arguments = (arguments[0], Lent(arguments[1]), *arguments[2:])
         if options:
             arguments = (*arguments, *[None] * (before - len(arguments)), options)
-        return _objects.call(body, *arguments, sparse=sparse)
+        result = _objects.call(body, *arguments, sparse=sparse)
+        if isinstance(result, tuple):
+            return (_like(result[0], arguments), *result[1:])
+        return _like(result, arguments)
 
     function.__name__, function.__qualname__ = name.rpartition(".")[2], name
     function.__doc__, function.__module__ = manual, __name__
