@@ -14,7 +14,7 @@ bool dt_suits_gram_svm(const dt_sparse *signals, const dt_svm_options *options,
                        int64_t classes_met) {
   return options->loss != DT_MULTICLASS_HINGE && classes_met > 2 && signals->rows >= LEAST_LENGTH &&
          signals->cols <= SIGNALS_A_CLASS * classes_met &&
-         signals->cols * signals->cols <= 4 * dt_sparse_count(signals);
+         signals->cols * dt_max(signals->cols, signals->rows) <= 4 * dt_sparse_count(signals);
 }
 
 typedef struct duals {

@@ -90,7 +90,7 @@ def conv_denoiser_step():
     lua, peers, steps = Lua("defaults = dictum.recipe('denoiser').options"), Peers(), 20
     shape = [
         int(lua.number(f"return defaults.{name}.default"))
-        for name in "depth atoms size stride crops crop".split()
+        for name in "steps atoms size stride crops crop".split()
     ]
     peers.number(f"len(models.setdefault('denoiser', Denoiser(*{shape})).shape)")
     ours, theirs = race(

@@ -9,7 +9,7 @@ from conftest import dictum
 from PIL import Image, ImageOps
 
 FAST = "--set iterations=2 --set atoms=48 --set count=24 --set radius=6".split()
-TINY = "depth=3 atoms=16 size=4 crop=24 crops=4 batches=30 iterations=3 rate=0.003".split()
+TINY = "steps=3 atoms=16 size=4 crop=24 crops=4 batches=30 iterations=3 rate=0.003".split()
 TINY = [word for setting in TINY for word in ("--set", setting)]
 
 
@@ -182,3 +182,23 @@ def test_a_model_is_trained_scored_and_used():
         "dictum denoise"
         in dictum("predict", "denoiser.npz", "a.png", "-o", "more", status=1).stderr
     )
+
+
+def test_channels_that_are_pages_are_denoised_apart():
+    planes = np.stack(
+        [noisy(scene(), sigma=0.1), noisy(scene()[::-1] / 4, sigma=0.02), noisy(1 - scene())]
+    )
+    tifffile.imwrite("all.tif", planes, imagej=True, metadata={"axes": "CYX"})
+    tifffile.imwrite("one.tif", planes[1])
+    Image.fromarray(np.dstack(planes)).save("all.png")
+    denoise("all.tif", "one.tif")
+    denoise("all.png", "--apart")
+    alone = tifffile.imread("out/one.tif")
+    assert np.array_equal(tifffile.imread("out/all.tif")[1], alone)
+    assert np.array_equal(np.array(Image.open("out/all.png"))[..., 1], alone)
+
+
+def test_low_counts_get_a_warning_of_rounding():
+    for dtype, warns in [("u2", True), ("f4", False)]:
+        tifffile.imwrite("a.tif", np.random.default_rng(0).poisson(2 * scene()).astype(dtype))
+        assert ("too coarse" in denoise("a.tif", "--poisson").stderr) == warns

@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import pathlib
+import re
 import shutil
 import zipfile
 
@@ -279,3 +280,46 @@ def test_a_bad_file_of_shapes_is_named_with_the_cause(cause):
     lay_out({"a.png": PICTURE, name: content})
     error = dictum("train", "dense", "data", "-o", "m.npz", *BRIEF, status=1).stderr
     assert name in error and cause in error and ".lua" not in error
+
+
+def test_polygons_of_either_class_score_a_model_of_strokes():
+    cell = feature("LineString", [[10, 10], [30, 30]], "cell")
+    wall = feature("LineString", [[50, 10], [70, 50]], "wall")
+    lay_out({"a.png": PICTURE, "a.geojson": qupath(cell, wall)})
+    dictum("train", "dense", "data", "-o", "m.npz", *BRIEF)
+    assert "boundary_f" not in json.loads(dictum("eval", "m.npz", "data", "--json").stdout)
+    assert re.search(r"in masks +1, 2", dictum("info", "m.npz").stdout)
+    for drawn, other in [("cell", "wall"), ("wall", "cell")]:
+        lay_out({"a.geojson": qupath(feature("Polygon", [box(5, 5, 35, 35)], drawn))})
+        for flags in [[], ["--foreground", drawn]]:
+            scores = json.loads(dictum("eval", "m.npz", "data", "--json", *flags).stdout)
+            counts = {row["name"]: row["count"] for row in scores["classes"]}
+            assert counts == {drawn: 900, other: 64 * 80 - 900}
+    notes = dictum("eval", "m.npz", "data", "--objects").stderr
+    assert '"cell" is taken as the background' in notes and "--instances keeps them apart" in notes
+    assert ".html" in dictum("eval", "m.npz", "data", "--report", "data/a.png", status=2).stderr
+
+    shutil.copy("data/a.png", "b.png")
+    predict = ["predict", "m.npz", "-o", "out", "--uncertainty", "b.png"]
+    assert "loses" not in dictum(*predict).stderr + dictum(*predict, "data/a.png").stderr
+    assert "loses the rows of a" in dictum(*predict).stderr
+
+
+def test_shapes_off_the_picture_get_a_warning():
+    for shift, warns in [(40, False), (400, True)]:
+        shapes = [feature("Polygon", [box(x, 5, x + 20, 35)], "cell") for x in [5, shift]]
+        lay_out({"a.png": PICTURE, "a.geojson": qupath(*shapes)})
+        assert read()[1].count("only 1 of 2 shapes show") == warns
+
+
+def test_a_checkpoint_of_compare_tells_readings_of_one_file_apart():
+    lines = [feature("LineString", [[x, 5], [x, 60]], name) for x, name in [(20, "a"), (60, "b")]]
+    lay_out({"a.png": PICTURE, "a.geojson": qupath(*lines)})
+
+    def accuracy(width, *more):
+        row = "ksvd:atoms=2,iterations=1,size=8,step=2,smooth=0,folds=1"
+        flags = ["--test", "data", "--json", "--stroke-width", width, *more]
+        return json.loads(dictum("compare", "data", row, *flags).stdout)[row]["accuracy"]
+
+    kept = ["--checkpoint", "runs.npz"]
+    assert accuracy(3, *kept) != accuracy(25, *kept) == accuracy(25)

@@ -98,7 +98,11 @@ def test_progress_shows_the_time_left_on_a_terminal():
     child.close()
 
 
-@pytest.mark.parametrize("example", sorted((ROOT / "examples").glob("*.lua")), ids=lambda p: p.name)
+# test_research.py runs the paper's.
+EXAMPLES = sorted(path for path in (ROOT / "examples").glob("*.lua") if path.name != "paper.lua")
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda p: p.name)
 def test_examples_run(example):
     printed = dictum(example).stdout
     assert len(printed.splitlines()) >= 2 and "nan" not in printed

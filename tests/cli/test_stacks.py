@@ -180,3 +180,13 @@ def test_masks_that_do_not_fit_are_named():
         "train", "dense", write_set("b", picture, blank), "-o", "m.npz", "--set=iterations=0"
     )
     assert "7 of 9 slices are all black or all white" in said.stderr
+
+
+def test_a_checkpoint_of_compare_tells_the_slices_of_one_file_apart():
+    write_set("data", *volume(1, slices=3))
+    command = "compare data ksvd:atoms=2,iterations=1,size=8,folds=1 --folds 3 --json".split()
+    plain, kept = (
+        json.loads(dictum(*command, *more).stdout).popitem()[1]["values"]["accuracy"]
+        for more in [[], ["--checkpoint", "runs.npz"]]
+    )
+    assert plain == kept and len(set(kept)) == 3

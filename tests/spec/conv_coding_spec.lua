@@ -291,3 +291,20 @@ describe("checkpoint", function()
     end, dictum.ones(2, 2))
   end)
 end)
+
+describe("a signal", function()
+  local signal, atoms = dictum.randn(1, 100, { seed = 1 }), dictum.randn(16, 3, { seed = 2 })
+
+  it("takes no atoms that lie across it", function()
+    support.fails(":t() on it would fit", dictum.conv_learn, signal, { size = { 16, 1 } })
+    support.fails("`size` is {1, length}", dictum.conv_lasso, atoms, signal)
+  end)
+
+  it("may have NaN in its gaps", function()
+    local gappy = signal:copy():set(7, 0 / 0)
+    support.near(
+      dictum.conv_lasso(atoms, signal, { size = { 1, 16 }, mask = gappy:isfinite() }),
+      (dictum.conv_lasso(atoms, gappy, { size = { 1, 16 }, mask = true }))
+    )
+  end)
+end)

@@ -1,32 +1,12 @@
 -- Every public function and method, on arguments that mostly make no sense. An error is the right
 -- answer; the test is that the process survives, above all under the sanitizers.
+local arguments = require "odd_values"
 local lfs = require "lfs"
 local support = require "support"
 
 local CALLS, SETTINGS = 150, { threads = true, seed = true, kernels = true }
 local LIKELY = { "Matrix", "Matrix", "Matrix", "Matrix", "Array" }
 local TRACEABLE = { Matrix = true, Array = true, Image = true }
-
-local function arguments()
-  local A, nan, image =
-    dictum.randn(4, 4), dictum.full(4, 4, 0 / 0), dictum.image(dictum.rand(4, 4))
-  local ids = dictum.matrix({ 1, 2, 2, 1 }, { dtype = "i32" })
-  local data = dictum.dataset { signals = A, labels = ids }
-  -- stylua: ignore
-  return {
-    false, 0, 1, 2, -1, 0.5, 5, 1 << 40, math.mininteger, 0 / 0, math.huge, "", ":", "2:9", "f32", "a.npy",
-    {}, { 1, 2 }, { { 1, 2 }, { 3 } }, { A, A }, { 0, 5, -1, 1 << 31 }, type, io.stdin,
-    A, A, A, A:astype "f32", nan, A * 1e300, A:column(1), A:gt(0), ids, ids - 2, ids * 100000,
-    dictum.zeros(0, 0), dictum.zeros(4, 0), dictum.zeros(0, 4), dictum.zeros(4, 4), dictum.ones(2, 3),
-    dictum.sparse(A), dictum.sparse(nan), dictum.sparse(dictum.zeros(4, 0)), dictum.dictionary(A),
-    dictum.randn(4, 4, 2), dictum.randn(4, 1, 2, 1), dictum.randn(4, 4, 2):gt(0), dictum.full(4, 4, 3, 0 / 0),
-    dictum.zeros(4, 0, 2), dictum.zeros(4, 4, 0), dictum.ones(1, 1, 1, 1, 1, 1, 1, 2), 3, { 2, 3, 1 },
-    { { { 1 }, {} } }, image / 0, image:astype "f64",
-    image, dictum.image(A, A), dictum.image { { 1 } }, dictum.grid(image, { step = 1 }),
-    { rows = 9, cols = 9, top = 1, left = 1, step = 1, image_rows = 4, image_cols = 4, size = 2 },
-    dictum.crf { unary = A, grid = { 2, 2 }, pairwise = A }, data, dictum.train("crc", data),
-  }
-end
 
 local function callable(page)
   local owner, name = page.usage[1]:match "^([%w.]+)[.:]([%w_]+)%("
@@ -79,6 +59,18 @@ describe("wrong arguments", function()
     end
     return entry.body(table.unpack(list))
   end
+
+  it("are explained if a method lacks its colon, or options stand for a memory", function()
+    local data = dictum.dataset { signals = dictum.eye(2), labels = { 1, 2 } }
+    support.fails("call it with a colon: data:name", data.name, 1)
+    local progress, said = require "dictum.base.progress", nil
+    local note = stub(progress, "note", function(...)
+      said = string.format(...)
+    end)
+    dictum.optim.sgd(1, 1, { rate = 5 })
+    note:revert()
+    assert.matches("sgd: options come after the memory", said)
+  end)
 
   it("never crash", function()
     local home, progress, refused = lfs.currentdir(), require "dictum.base.progress", 0

@@ -98,7 +98,7 @@ kinds.list = {
   denoiser = {
     "denoiser",
     set.images,
-    { atoms = 6, size = 4, depth = 2, iterations = 1, batches = 5, max_sigma = 50, views = 3 },
+    { atoms = 6, size = 4, steps = 2, iterations = 1, batches = 5, max_sigma = 50, views = 3 },
     pictures[1],
     since = 2,
   },

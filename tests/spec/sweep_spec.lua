@@ -40,6 +40,36 @@ describe("compare", function()
     end
   end)
 
+  it("gives a user's random numbers to each run afresh, and then goes on with its own", function()
+    local noisy = dictum.recipe "svm"
+    function noisy.finish()
+      return { predictor = "plane", classifier = dictum.randn(3, 9) }
+    end
+    local function accuracies(workers)
+      dictum.seed(1)
+      local first = dictum.rand(1, 1)
+      local row = dictum.compare(
+        data,
+        { { noisy, seed = 5, scale = "standard" } },
+        { folds = 2, seeds = 2, workers = workers }
+      )[1]
+      local drawn = dictum.hcat(first, dictum.rand(1, 1))
+      near(dictum.rand(1, 2, { seed = 1 }), drawn)
+      return row.values.accuracy
+    end
+    local serial = accuracies(1)
+    assert.same(serial, accuracies(2))
+    assert.is_true(serial[1] ~= serial[2])
+  end)
+
+  it("tests against the row that chooses, if the first is a sweep", function()
+    local result = dictum.compare(data, { { "crc", ridge = { 1e20, 1 } }, "svm" }, { folds = 3 })
+    assert.equal("crc:ridge=1e+20,1", result[3].name)
+    assert.is_nil(result[3].p_value)
+    local alone = dictum.compare(data, { "crc:ridge=1", "svm" }, { folds = 3 })
+    assert.equal(alone.svm.p_value, result.svm.p_value)
+  end)
+
   it("chooses by the training set alone", function()
     local guess = dictum.recipe "svm"
     guess.options.class = { default = 1, type = "count" }

@@ -131,3 +131,12 @@ describe("model files", function()
     fails("not a dictum model", dictum.load_model, "tests/files/compressed.npz")
   end)
 end)
+
+describe("going on from a model", function()
+  it("reads masks in memory as that did", function()
+    local set, quick =
+      support.stripes(2, { 0, 1, 2 }), { atoms = 2, size = 8, iterations = 1, folds = 1 }
+    local old = dictum.train("ksvd", dictum.dataset(set, { void = 0 }), quick)
+    assert.same({ "1", "2" }, dictum.train("ksvd", set, { from = old }).classes)
+  end)
+end)

@@ -28,7 +28,8 @@ local function add_keys(title, value)
   for key, item in pairs(value) do
     local place = type(key) == "string" and title .. "." .. key or title
     found[place] = true
-    if type(item) == "table" then add_keys(place, item) end
+    local holds_options = key == "chosen" or key == "settings"
+    if type(item) == "table" and not holds_options then add_keys(place, item) end
   end
 end
 local frames, masks = { dictum.eye(8), 1 - dictum.eye(8) }, { dictum.eye(8), dictum.eye(8) }

@@ -3,6 +3,7 @@
 local native = require "dictum.native"
 local options = require "dictum.base.options"
 local paths = require "dictum.base.paths"
+local public = require "dictum.base.public"
 local text = require "dictum.base.text"
 
 ---@alias Kind "recipe"|"term"|"coder"|"feature"|"predictor"|"restorer"
@@ -88,6 +89,10 @@ end
 ---@param functions string[] what it must define
 ---@return table<string, any>
 function catalogue.find(kind, source, functions)
+  -- `dictum.terms.hinge` is a function that makes the term, and no loss.
+  for name, maker in pairs(type(source) == "function" and public.library[kind .. "s"] or {}) do
+    if maker == source then source = name end
+  end
   local named = type(source) == "string"
   local definition, is_file = source, named and paths.extension(source) == "lua"
   if is_file then definition = catalogue.run_file(source) end

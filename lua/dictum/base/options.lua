@@ -8,6 +8,7 @@ local text = require "dictum.base.text"
 ---@field help? string
 ---@field role? string what training uses a recipe's option for: see training/roles.lua
 ---@field replaces? string an option that loses its default when this one is given
+---@field most? integer the limit of a count
 ---@field synonyms? table<any, any> other values that are taken, each with the one that it stands for
 
 ---@alias Declarations table<string, Declaration>
@@ -125,7 +126,10 @@ end
 ---@param value any
 ---@return any
 local function accept_declared(name, declaration, value)
-  local synonyms = declaration.synonyms
+  local synonyms, most = declaration.synonyms, declaration.most
+  if most and type(value) == "number" and value > most then
+    text.fail("%s is %.0f, and the limit is %d", name, value, most)
+  end
   return options.accept(
     name,
     declaration.type,
@@ -168,6 +172,7 @@ function options.declare(declared)
       role = entry.role,
       synonyms = entry.synonyms,
       replaces = entry.replaces,
+      most = entry.most,
     }
   end
   return declarations

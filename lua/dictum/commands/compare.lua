@@ -57,6 +57,7 @@ function command.declare(parser)
     parser:flag("--latex", "Print it as LaTeX.")
   )
   flags.add_data(parser)
+  flags.add_labels(parser)
   flags.add_settings(parser)
 end
 

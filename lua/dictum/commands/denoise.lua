@@ -4,8 +4,11 @@ local flags = require "dictum.commands.flags"
 local guard = require "dictum.shell.guard"
 local native = require "dictum.native"
 local options = require "dictum.base.options"
+local progress = require "dictum.base.progress"
 local restoring = require "dictum.commands.restoring"
 local text = require "dictum.base.text"
+
+local FINE_SIGMA = 1.5 -- below it, rounding adds about as much error as denoising leaves
 
 local command = { summary = "Remove noise from pictures, with or without a model." }
 
@@ -22,6 +25,7 @@ function command.declare(parser)
   parser
     :option("--gain", "For such noise, the file's units in one count; by default it is estimated.")
     :argname "G"
+  parser:flag("--apart", "Three channels are no colours; so by default if they are a TIFF's pages.")
   parser:mutex(
     parser:option("--model", "A model from `dictum train denoiser`."):argname "MODEL",
     parser
@@ -42,7 +46,7 @@ end
 ---@param arguments table<string, any>
 ---@return table<string, any>
 local function settings_of(arguments)
-  local settings = { poisson = arguments.poisson }
+  local settings = { poisson = arguments.poisson, apart = arguments.apart }
   for _, name in ipairs { "sigma", "gain" } do
     local word = arguments[name]
     settings[name] = word
@@ -94,6 +98,9 @@ function command.run(arguments)
       white,
       settings
     )
+    if white > 1 and sigma > 0 and sigma < FINE_SIGMA then
+      progress.note "warning: the noise is so low that whole numbers are too coarse for the result; give the picture as floats"
+    end
     return result, ("sigma %.4g"):format(sigma)
   end)
 end

@@ -9,6 +9,7 @@ local native = require "dictum.native"
 local object_flags = require "dictum.commands.object_flags"
 local options = require "dictum.base.options"
 local paths = require "dictum.base.paths"
+local progress = require "dictum.base.progress"
 local report = require "dictum.display.report"
 local score_tables = require "dictum.model.score_tables"
 
@@ -40,6 +41,7 @@ function command.declare(parser)
     "Also count the objects found, missed, merged and split; so by default for instance masks."
   )
   flags.add_data(parser)
+  flags.add_labels(parser)
   flags.add_threads(parser)
 end
 
@@ -78,6 +80,9 @@ function command.run(arguments)
   if arguments.csv and trained.task ~= "segmentation" then
     guard.wrong_usage "--csv is for a model that segments; `predict` lists the class of each sample"
   end
+  if arguments.report and not paths.extension(arguments.report):find "^html?$" then
+    guard.wrong_usage("--report writes an .html file, not " .. arguments.report)
+  end
   local written = {}
   for _, output in pairs { arguments.confusion, arguments.curve, arguments.csv, arguments.report } do
     flags.check_output(output, { arguments.model, arguments.data })
@@ -92,6 +97,9 @@ function command.run(arguments)
     observe = arguments.report and observe,
   })
   local data = dataset.resolve(arguments.data, model.coding(trained), flags.data(arguments))
+  if arguments.objects and data.coding.drawn and not data.coding.instances then
+    progress.note "note: true shapes that touch count as one object; --instances keeps them apart"
+  end
   local scores, tally = model.use(trained, evaluate.run, engine, data, settings)
   if arguments.confusion then csv.write(arguments.confusion, score_tables.confusion(tally)) end
   if arguments.curve then csv.write(arguments.curve, score_tables.curve(tally)) end

@@ -46,17 +46,6 @@ function flags.add_data(parser)
     :option("--foreground", "black, white, nonzero or a class: it against all the rest.")
     :argname "CLASS"
   parser:option("--void", "A class that is unlabelled, in place of 255."):argname("CLASS"):count "*"
-  parser
-    :option("--class", "Which class an id or colour in the masks stands for.")
-    :argname("VALUE=NAME")
-    :count "*"
-  parser
-    :option("--outside", "What lies outside labels that are shapes.")
-    :argname "background|unlabelled"
-  parser
-    :option("--stroke-width", "Of lines and points among such shapes; by default 1.")
-    :argname "PIXELS"
-  parser:flag("--instances", "Each value of a mask but 0, or each shape, is an object of its own.")
   parser:flag("--stack", "The pages of a TIFF, or the first axis of an array, are slices.")
   parser:flag("--every-band", "Of a TIFF, also use a band that is tagged as alpha.")
   parser
@@ -73,6 +62,22 @@ function flags.add_data(parser)
     parser:flag("--rows", "The first axis of that array counts the samples; needed if both could."),
     parser:flag("--columns", "Or its last.")
   )
+end
+
+---For commands that read labels.
+---@param parser any
+function flags.add_labels(parser)
+  parser
+    :option("--class", "Which class an id or colour in the masks stands for.")
+    :argname("VALUE=NAME")
+    :count "*"
+  parser
+    :option("--outside", "What lies outside labels that are shapes.")
+    :argname "background|unlabelled"
+  parser
+    :option("--stroke-width", "Of lines and points among such shapes; by default 1.")
+    :argname "PIXELS"
+  parser:flag("--instances", "Each value of a mask but 0, or each shape, is an object of its own.")
 end
 
 ---@param parser any
@@ -134,7 +139,7 @@ function flags.data(arguments)
     { outside = given.outside, stroke_width = given.stroke_width }
   )
   if arguments.columns then given.rows = false end
-  for _, word in ipairs(arguments.class) do
+  for _, word in ipairs(arguments.class or {}) do
     local value, name = word:match "^%s*([^=]-)%s*=(.+)$"
     if not value then guard.wrong_usage("--class takes VALUE=NAME, not " .. text.describe(word)) end
     given.classes = given.classes or {}

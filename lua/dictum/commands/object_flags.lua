@@ -1,10 +1,12 @@
 -- The flags with which `predict` and `eval` turn probabilities into masks, and masks into objects.
+local coding = require "dictum.dataset.label_coding"
 local flags = require "dictum.commands.flags"
 local guard = require "dictum.shell.guard"
 local inference = require "dictum.model.inference"
 local model = require "dictum.model"
 local objects = require "dictum.model.objects"
 local options = require "dictum.base.options"
+local progress = require "dictum.base.progress"
 
 local object_flags = {}
 
@@ -41,6 +43,23 @@ function object_flags.number(arguments, name, kind)
     and flags.as_usage(options.accept, "--" .. name:gsub("_", "-"), kind, tonumber(word) or word)
 end
 
+---Of two classes the first is the background, even if nothing shows it to be.
+---@param rule Coding
+local function note_background(rule)
+  local first = rule.classes[1]
+  if
+    #rule.classes == 2
+    and coding.objects(rule)[1] == 2
+    and rule.values[1] ~= 0
+    and not coding.is_background(first)
+  then
+    progress.note(
+      'note: "%s" is taken as the background; --objects-of says which classes make objects',
+      first
+    )
+  end
+end
+
 ---Any option of objects asks for them, so it sets `arguments.objects`.
 ---@param trained Model
 ---@param arguments table<string, any>
@@ -62,6 +81,7 @@ function object_flags.read(trained, arguments)
     guard.wrong_usage "--threshold, --objects and --uncertainty are for a model that segments"
   end
   if given.of then flags.as_usage(objects.labels, model.coding(trained), given.of) end
+  if arguments.objects and not given.of then note_background(model.coding(trained)) end
   local threshold = object_flags.number(arguments, "threshold", "fraction")
   return flags.as_usage(inference.with_threshold, model.engine(trained), threshold), given
 end

@@ -131,12 +131,32 @@ local function uncertainty_rows(all)
   return rows
 end
 
+---@param path string of a table from an earlier run
+---@param all Findings[]
+local function note_dropped(path, all)
+  local inputs = {}
+  for _, findings in ipairs(all) do
+    inputs[findings.name] = true
+  end
+  for name in native.read_text(path):gmatch "\n([^\"',:\n]+)[,:]" do
+    if not inputs[name] then
+      progress.note(
+        "warning: %s covers only this run's inputs, so it loses the rows of %s",
+        path,
+        name
+      )
+      return
+    end
+  end
+end
+
 ---@param all Findings[]
 ---@param classes string[]
 ---@param arguments table<string, any>
 function tables.write(all, classes, arguments)
   for kind, path in pairs(tables.paths(arguments)) do
     local rows = kind == "objects" and object_rows(all, classes) or uncertainty_rows(all)
+    if paths.exists(path) then note_dropped(path, all) end
     csv.write(path, rows)
     outputs.record(path)
     if kind == "objects" then

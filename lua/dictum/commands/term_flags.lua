@@ -49,6 +49,12 @@ function term_flags.settings(recipe, arguments)
       declarations[entries[index][1].name .. "." .. key] = declaration
     end
   end
+  for _, word in ipairs(recipe.finer and arguments.set or {}) do
+    local key = word:match "^%s*([^=]-)%s*="
+    if not declarations[key] and loader.recipe(recipe.finer).options[key] then
+      guard.wrong_usage(("`%s` is an option of %s; train that recipe"):format(key, recipe.finer))
+    end
+  end
   local given = flags.settings(declarations, arguments)
   local settings, terms = options.pick(own, given), {}
   for index, entry in ipairs(entries) do

@@ -43,6 +43,7 @@ function command.declare(parser)
   flags.add_with(parser)
   parser:flag("--resume", "Go on from MODEL.checkpoint, which a stopped run leaves.")
   flags.add_data(parser)
+  flags.add_labels(parser)
   flags.add_settings(parser)
 end
 

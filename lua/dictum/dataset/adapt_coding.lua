@@ -1,6 +1,7 @@
 -- A model's coding for other masks than it was trained on.
 local census = require "dictum.dataset.mask_census"
 local class_table = require "dictum.dataset.class_table"
+local coding = require "dictum.dataset.label_coding"
 local decide = require "dictum.dataset.decide_coding"
 local options = require "dictum.base.options"
 local text = require "dictum.base.text"
@@ -97,6 +98,17 @@ local function transparency(rule, surveys, given)
   return (decide.keeps_all(given) or rule.transparent == "stored") and "stored" or "void"
 end
 
+---@param rule Coding of two classes
+---@return Coding
+local function swapped(rule)
+  local known = {}
+  for index, pair in ipairs(rule.known) do
+    known[index] = { pair[1], pair[2] > 0 and 3 - pair[2] or 0 }
+  end
+  local values = { rule.values[2], rule.values[1] }
+  return options.merge(rule, { known = known, values = values, rest = rule.rest and 3 - rule.rest })
+end
+
 ---Masks are read as the model's were, but for what was said of these. One that learnt from 0 and 1
 ---also reads black and white.
 ---@param rule Coding
@@ -109,7 +121,12 @@ function adapt.coding(rule, surveys, listed, given)
     if #rule.classes ~= 2 then
       text.fail("a foreground makes two classes, but the model has %d", #rule.classes)
     end
-    return options.merge(decide.coding(surveys, listed, given), { classes = rule.classes })
+    local own = options.merge(decide.coding(surveys, listed, given), { classes = rule.classes })
+    local name = given.foreground
+    local is_first = type(name) == "string"
+      and not tonumber(name)
+      and coding.label_named(rule, name) == 1
+    return is_first and not coding.is_background(name) and swapped(own) or own
   end
   if
     listed and (listed.drawn or listed.given and not listed.lenient or renumbers(rule, listed))

@@ -1,5 +1,6 @@
 -- Labels that were drawn as shapes, and their masks. Points are columns (x, y) from the picture's corner.
 local native = require "dictum.native"
+local progress = require "dictum.base.progress"
 local text = require "dictum.base.text"
 
 ---One of: the `rings` of a polygon with its holes; a `line`, perhaps with a `width`; `runs` of pixels
@@ -34,6 +35,7 @@ local text = require "dictum.base.text"
 ---@field shapes Drawn[]
 ---@field sizes table<string, integer[]> what each of its files says of the picture
 ---@field legend? {values: table<string, integer>, outside: integer, void: integer, width: number, colour: boolean}
+---@field warned? boolean
 ---@field blank? boolean it is a slice on which nothing was drawn
 
 local drawing = {}
@@ -155,6 +157,13 @@ function drawing.mask(own, rows, cols)
     local message = "%s: no shape lies on the picture of %dx%d pixels; points must be in its pixels, or "
       .. "in the coordinates of a GeoTIFF's own map"
     text.fail(message, own.shapes[1].source, rows, cols)
+  end
+  local seen = canvas:unique():nnz()
+  if 4 * seen < 3 * #own.shapes and not own.warned then
+    local message =
+      "warning: %s: only %d of %d shapes show on the picture; points must be in its pixels"
+    progress.note(message, own.shapes[1].source, seen, #own.shapes)
+    own.warned = true
   end
   local values = { own.blank and legend.void or legend.outside }
   for number, shape in ipairs(own.shapes) do

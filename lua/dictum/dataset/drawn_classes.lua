@@ -115,6 +115,9 @@ local function table_for(names, listed, rule)
   for _, name in ipairs(names) do
     objects[#objects + 1] = not coding.is_background(name) and name or nil
   end
+  -- Of two classes, the one that is not drawn lies outside.
+  local drawn = #objects == 1 and #known.classes == 2 and coding.label_named(known, objects[1])
+  ground = drawn and 3 - drawn or ground
   for _, name in ipairs(names) do
     local is_ground = coding.is_background(name)
     local label = coding.label_named(known, name)

@@ -10,6 +10,7 @@ local gaps = require "dictum.dataset.gaps"
 local held_cells = require "dictum.dataset.held_cells"
 local mask_notes = require "dictum.dataset.mask_notes"
 local mask_survey = require "dictum.dataset.mask_survey"
+local methods = require "dictum.base.methods"
 local native = require "dictum.native"
 local options = require "dictum.base.options"
 local paths = require "dictum.base.paths"
@@ -292,10 +293,10 @@ end
 ---@param classes? integer[] those that make objects
 ---@return Matrix
 function images.instances(data, index, classes)
-  local item, whole = item_at(data, index), options.merge(data)
+  local item, whole = item_at(data, index), setmetatable(options.merge(data), Dataset)
   whole.withheld = nil
   local labels =
-    coding.only(data.coding, Dataset.labels(whole, index), classes or coding.objects(data.coding))
+    coding.only(data.coding, whole:labels(index), classes or coding.objects(data.coding))
   if not data.coding.instances then return labels end
   local ids, facts = read_mask(item)
   return ((facts.objects or ids):abs() + 1):mul(labels:gt(0))
@@ -393,5 +394,7 @@ function Dataset:__tostring()
   lines[3] = doubt and "note: " .. doubt
   return table.concat(lines, "\n")
 end
+
+methods.need_colon(Dataset)
 
 return images

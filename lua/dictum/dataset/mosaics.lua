@@ -8,7 +8,7 @@ local mosaics = {}
 
 ---@type Declarations
 mosaics.options = {
-  images = { default = 8, type = "count", help = "mosaics in each of the two sets" },
+  images = { default = 8, type = "count", most = 10000, help = "mosaics in each of the two sets" },
   cracks = {
     default = false,
     type = "boolean",

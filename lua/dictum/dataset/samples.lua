@@ -1,4 +1,5 @@
 -- A set of whole samples, each with a class or with numbers to predict: columns of numbers, or images.
+local methods = require "dictum.base.methods"
 local native = require "dictum.native"
 local options = require "dictum.base.options"
 local paths = require "dictum.base.paths"
@@ -413,5 +414,7 @@ function Samples:__tostring()
     text.columns(rows, true)
   )
 end
+
+methods.need_colon(Samples)
 
 return samples

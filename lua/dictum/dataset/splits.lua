@@ -43,7 +43,7 @@ end
 function splits.folds(labels, count, seed)
   local indices, places = dealt(labels, seed)
   local list = {}
-  for fold = 1, count do
+  for fold = 1, math.min(count, #indices) do
     local split = divide(indices, function(position)
       return position % count == fold % count
         and (places[position] > 1 or places[position + 1] == 2)

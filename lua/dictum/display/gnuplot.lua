@@ -80,6 +80,14 @@ local function named_ticks(script, axis, names)
   )
 end
 
+---An infinite limit is left to gnuplot.
+---@param axis string
+---@param limits number[]
+---@return string
+local function range_of(axis, limits)
+  return (("set %srange [%.12g:%.12g]"):format(axis, limits[1], limits[2]):gsub("%-?inf", "*"))
+end
+
 ---@param script Script
 ---@param settings table<string, any>
 ---@param lines string[]
@@ -93,12 +101,7 @@ local function add_axes(script, settings, lines)
       lines[#lines + 1] = ("set logscale %s\nset format %s '%%g'"):format(axis, axis)
     end
     lines[#lines + 1] = ticks and named_ticks(script, axis, ticks)
-    lines[#lines + 1] = limits
-      and ("set %srange [%s:%s]"):format(
-        axis,
-        ("%.12g"):format(limits[1]):gsub("%-?inf", "*"),
-        (("%.12g"):format(limits[2]):gsub("%-?inf", "*"))
-      )
+    lines[#lines + 1] = limits and range_of(axis, limits)
   end
 end
 
@@ -117,7 +120,7 @@ local function add_heat(script, panel, lines)
     lines[#lines + 1] = heat:shape(place) <= 8 and ("set %stics 1"):format(axis) or nil
   end
   lines[#lines + 1] = panel.settings.log and "set logscale cb" or nil
-  lines[#lines + 1] = limits and ("set cbrange [%.12g:%.12g]"):format(limits[1], limits[2])
+  lines[#lines + 1] = limits and range_of("cb", limits)
   -- An image needs two entries along each side.
   local style = math.min(heat:shape()) > 1 and "($1+1):($2+1):3 with image"
     or "($1+1):($2+1):(0.5):(0.5):3 with boxxyerror fillcolor palette fill solid"

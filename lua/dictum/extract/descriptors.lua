@@ -33,6 +33,7 @@ descriptors.options = options.merge(pyramid.options, {
       .. "images of one size, or else pyramid",
   },
   dimensions = {
+    most = 1 << 20,
     type = "count",
     help = "of `random` (504), or kept by PCA (3000 for `pyramid`, and otherwise all)",
   },

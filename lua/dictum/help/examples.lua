@@ -179,7 +179,7 @@ denoise | clean, found = dictum.denoise(noisy)
   print(found.sigma)
 checkpoint | dictum.grad(function(x) return dictum.checkpoint(f, x) end, A)
 Crops:crops | mine = dictum.recipe "denoiser"
-  function mine.step(_, data) print(data:crops(4, 32, 1):shape()) end
+  function mine.step(_, data) print(data:crops(1, {count = 4, side = 32}):shape()) end
   dictum.train(mine, image, {iterations = 1})
 LabelledCrops:former | old = dictum.train("dense", mosaics, {iterations = 0})
   mine = dictum.recipe "dense"
@@ -189,7 +189,7 @@ LabelledCrops:crops | mine = dictum.recipe "dense"
   function mine.step(_, data) print(data:crops(1, {count = 4, side = 32}):shape()) end
   dictum.train(mine, mosaics, {iterations = 1})
 pixelwise | dictum.train("dense", mosaics, {iterations = 1, batches = 5, normalise = "none"})
-denoising | dictum.train("denoiser", mosaics, {depth = 3, iterations = 1, batches = 10, memory = 1})
+denoising | dictum.train("denoiser", mosaics, {steps = 3, iterations = 1, batches = 10, memory = 1})
 overlay | dictum.overlay(image, mosaics:labels(1))
 grid | dictum.grid(image, {step = 8})
 grid_labels | dictum.grid_labels(mosaics:labels(1), grid)
@@ -199,7 +199,7 @@ patches | patches, points = dictum.patches(image, {size = 8, step = 2})
 assemble | dictum.assemble(dictum.patches(image, {size = 8, step = 2}))
 grid_means | dictum.grid_means(image, grid)
 grid_histograms | dictum.grid_histograms(image, grid, {bins = 8, smooth = 8})
-flow | dictum.flow(image:slice("3:end", ":"), image:slice("1:222", ":")):channel(1):mean()
+flow | dictum.flow(image("3:64", ":"), image("1:62", ":")):channel(1):mean()
 slic | regions, count = dictum.slic(image, {size = 16})
 connected_pieces | ids, count = dictum.connected_pieces(mosaics:labels(1), {least_size = 20})
 split_touching | ids, count = dictum.split_touching(mosaics:labels(1):eq(2))
@@ -384,7 +384,7 @@ local function implied(page)
     return ('dictum.denoise(noisy, {restorer = {"%s", rounds = 2}})'):format(short)
   end
   if page.task == "denoising" or page.kind == "predictor" and short == "unrolled" then
-    return 'denoiser = dictum.train("denoiser", mosaics, {depth = 3, iterations = 1, batches = 10})\n'
+    return 'denoiser = dictum.train("denoiser", mosaics, {steps = 3, iterations = 1, batches = 10})\n'
       .. "clean = dictum.denoise(noisy, {model = denoiser})"
   end
   if short == "dense" and (page.kind == "recipe" or page.kind == "predictor") then

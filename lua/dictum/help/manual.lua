@@ -2,6 +2,7 @@
 -- comments of the public Lua functions, and the options of what is in the catalogue.
 local catalogue = require "dictum.base.catalogue"
 local native = require "dictum.native"
+local options = require "dictum.base.options"
 local public = require "dictum.base.public"
 local stages = require "dictum.help.stages"
 local text = require "dictum.base.text"
@@ -65,14 +66,18 @@ end
 local function lua_page(entry, short)
   local module = entry.module
   local source = source_of(module)
-  local at, _, parameters =
-    source:find("\nfunction [%w_]+[.:]" .. (entry.from or short) .. "(%b())")
+  local at, _, parameters = source:find(
+    ("\nfunction [%%w_]+%s%s(%%b())"):format(entry.class and ":" or "%.", entry.from or short)
+  )
   local comment = source:sub(1, at):match ".*\n\n(.*)$"
   local prose, results = {}, {}
   for line in comment:gmatch "%-%-%-([^\n]*)" do
     prose[#prose + 1] = line:match "^[^@].*"
-    results[#results + 1] =
-      line:gsub("%b{}", "table"):gsub("fun%b().*", "function"):match "^@return (%S+)"
+    results[#results + 1] = line
+      :gsub("%b{}", "table")
+      :gsub("%b<>", "")
+      :gsub("fun%b().*", "function")
+      :match "^@return (%S+)"
   end
   local name = entry.class and entry.class .. ":" .. short
     or entry.into and ("dictum.%s.%s"):format(entry.into, short)
@@ -111,12 +116,22 @@ local USAGES = {
 local function catalogue_page(kind, name)
   local head = source_of(kind .. "s." .. name):match "^(.-)\n[^-]"
   local definition = catalogue.find(kind, name, {})
+  local declared =
+    options.merge(kind == "predictor" and definition.parameters or definition.options)
+  for key, value in pairs(definition.classifying or {}) do
+    local own = declared[key]
+    declared[key] = own
+      and options.merge(
+        own,
+        { help = ("%s; for whole samples the default is %s"):format(own.help, value) }
+      )
+  end
   return {
     topic = kind:gsub("^.", string.upper) .. "s",
     name = name,
     usage = { (USAGES[kind] or "%s"):format(name) },
-    help = (head:gsub("^%-%- ", ""):gsub("%s*\n%-%-%s*", " ")),
-    options = kind == "predictor" and definition.parameters or definition.options,
+    help = (head:gsub("^%-%- ", ""):gsub("%s*\n%-%-[%s-]*", " ")),
+    options = declared,
     kind = kind,
     task = definition.task,
   }

@@ -37,6 +37,7 @@ end
 
 series.frames_options = declare(64, "1, or with a window a quarter of the size", "none")
 series.spectrogram_options = declare(1024, "a quarter of the size", "hann")
+series.spectrogram_options.size.most = 1 << 25
 
 ---A column with the periodic form of the window, for each channel.
 ---@param framing Framing

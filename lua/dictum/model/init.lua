@@ -4,6 +4,7 @@ local calibration = require "dictum.model.calibration"
 local catalogue = require "dictum.base.catalogue"
 local clips = require "dictum.dataset.clips"
 local coder = require "dictum.solvers.coder"
+local coding = require "dictum.dataset.label_coding"
 local counting = require "dictum.model.counting"
 local damage = require "dictum.model.damage"
 local dataset = require "dictum.dataset"
@@ -526,6 +527,17 @@ function Model:__tostring()
       ),
     },
   }
+  if self.task == "segmentation" then
+    local rule, values = model.coding(self), {}
+    for label, value in ipairs(rule.values) do
+      values[label] = coding.spell(rule.space, value)
+    end
+    table.insert(
+      rows,
+      4,
+      { "in masks", table.concat(values, rule.space == "colours" and "; " or ", ") }
+    )
+  end
   rows[#rows + 1] = self.reason and { "picked since", self.reason }
   local content = model.engine(self).content
   local threshold = calibration.threshold(content)
@@ -539,7 +551,9 @@ function Model:__tostring()
       "objects",
       ("neck=%g least_size=%d"):format(content.objects.neck, content.objects.least_size),
     }
-  if self.coder then table.insert(rows, 5, { "coder", tostring(self.coder) }) end
+  if self.coder then
+    table.insert(rows, self.task == "segmentation" and 6 or 5, { "coder", tostring(self.coder) })
+  end
   if not self.classes[1] then table.remove(rows, 3) end
   return text.columns(rows)
 end

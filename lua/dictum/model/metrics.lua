@@ -70,7 +70,9 @@ function metrics.add_outlines(scores, outlines)
       or nil
     dices[#dices + 1], matches[#matches + 1] = class.dice, class.boundary_f
   end
-  scores.mean_dice, scores.boundary_f = native.mean(dices), matches[1] and native.mean(matches)
+  -- Strokes have no outlines.
+  scores.mean_dice, scores.boundary_f =
+    native.mean(dices), outlines:row(1):any() and native.mean(matches) or nil
   scores.dice = #scores.classes == 2 and scores.classes[2].dice or nil
 end
 

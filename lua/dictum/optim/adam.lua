@@ -26,7 +26,8 @@ method.options = {
 ---@return table memory
 function method.adam(x, gradient, memory, given)
   local settings = common.settings("adam", method.options, given, x)
-  memory = memory or { steps = 0, mean = 0, square = 0 }
+  common.check_memory("adam", method.options, memory)
+  memory = memory and memory.steps and memory or { steps = 0, mean = 0, square = 0 }
   local steps, beta1, beta2 = memory.steps + 1, settings.beta1, settings.beta2
   gradient = tree.map(common.tangent, x, gradient, settings.constraint)
   local mean = tree.map(function(slope, before)

@@ -1,6 +1,7 @@
 -- What the optimisers share: options for each variable, and constraints on columns.
 local native = require "dictum.native"
 local options = require "dictum.base.options"
+local progress = require "dictum.base.progress"
 local text = require "dictum.base.text"
 local tree = require "dictum.base.tree"
 
@@ -41,6 +42,16 @@ function common.settings(name, declarations, given, x)
     options.accept("constraint", "sphere|ball|none", constraint or "none")
   end, x, settings.rate, settings.constraint)
   return settings
+end
+
+---@param name string
+---@param declarations Declarations
+---@param memory any
+function common.check_memory(name, declarations, memory)
+  local given = options.accept(name .. ": the memory", "table", memory or {})
+  if next(options.pick(declarations, given)) then
+    progress.note("warning: %s: options come after the memory, which is nil at first", name)
+  end
 end
 
 ---The part of a gradient that a step on the sphere can follow.

@@ -48,6 +48,7 @@ end
 ---@return table memory
 function method.muon(x, gradient, memory, given)
   local settings = common.settings("muon", method.options, given, x)
+  common.check_memory("muon", method.options, memory)
   gradient = tree.map(common.tangent, x, gradient, settings.constraint)
   local velocity = tree.map(function(slope, before)
     return settings.momentum * before + slope

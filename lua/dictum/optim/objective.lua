@@ -50,6 +50,9 @@ function objective.terms(listed)
     terms[index] = objective.term(catalogue.unwrap(entry, "loss"))
     if terms[index].name == "custom" then terms[index].name = "term " .. index end
   end
+  if #terms == 0 and next(listed) then
+    text.fail('terms are a list, as in {{"%s", weight = 1}}', tostring((next(listed))))
+  end
   if #terms == 0 then text.fail "there are no terms" end
   return terms
 end

@@ -22,6 +22,7 @@ method.options = {
 ---@return table memory
 function method.sgd(x, gradient, memory, given)
   local settings = common.settings("sgd", method.options, given, x)
+  common.check_memory("sgd", method.options, memory)
   local velocity = tree.map(function(leaf, slope, before, constraint)
     return settings.momentum * before + common.tangent(leaf, slope, constraint)
   end, x, gradient, memory and memory.velocity or 0, settings.constraint)

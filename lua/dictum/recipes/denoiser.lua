@@ -12,7 +12,7 @@ denoiser.options = {
   atoms = { default = 64, type = "count", help = "in each dictionary" },
   size = { default = 8, type = "count", help = "an atom's side" },
   stride = { default = 2, type = "count", help = "pixels between positions" },
-  depth = { default = 12, type = "count", help = "steps of ISTA" },
+  steps = { default = 12, type = "count", help = "of ISTA" },
   iterations = { default = 110, type = "natural", help = "rounds of training" },
   batches = { default = 100, type = "count", help = "in a round" },
   crops = { default = 8, type = "count", help = "in a batch" },
@@ -80,7 +80,7 @@ function denoiser.init(data, options)
   local weights = dictum.unroll(scale * cosines(data.channels, options, shares), {
     size = options.size,
     stride = options.stride,
-    steps = options.depth,
+    steps = options.steps,
     lambda = LAMBDA * scale,
   })
   local logs = weights.log_thresholds
@@ -101,7 +101,7 @@ function denoiser.step(state, data, options)
   local least, greatest = levels(data, options)
   for batch = 1, options.batches do
     local count = (state.iteration - 1) * options.batches + batch
-    local clean, noise = data:crops(options.crops, options.crop, count)
+    local clean, noise = data:crops(count, { count = options.crops, side = options.crop })
     local sigma = least * (greatest / least) ^ (count * 0.618034 % 1) -- spread evenly
     clean = clean / sigma
     local loss, gradient = dictum.grad(function(variables)

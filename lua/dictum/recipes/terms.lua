@@ -208,6 +208,12 @@ function recipe.finish(state, data, options)
   local result = not options.shared and { predictor = "residual" } or nil
   for index, term in ipairs(objective.terms(options.terms)) do
     if term.finish then result = term.finish(state.x.parameters[index], term.settings) end
+    if result and type(result) ~= "table" then
+      error(
+        term.name .. ': finish must return a table, as in {predictor = "linear", classifier = W}',
+        0
+      )
+    end
   end
   if not result then
     local logistic = dictum.terms.logistic()

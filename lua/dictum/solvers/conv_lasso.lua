@@ -10,7 +10,10 @@ local conv_lasso = {}
 
 ---@type Declarations
 conv_lasso.options = options.merge(problems.window, problems.penalty, {
-  mask = { type = "matrix", help = "0 where the image is missing, and may hold anything" },
+  mask = {
+    type = "mask",
+    help = "0 where the image is missing, and may hold anything; true for its NaNs",
+  },
   weights = { type = "matrix", help = "factors of lambda: one for each atom, or like the maps" },
   method = { type = "admm|fista", help = "by default admm, unless there is a stride" },
   init = { type = "matrix", help = "maps to start from" },

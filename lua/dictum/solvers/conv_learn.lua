@@ -14,7 +14,7 @@ local conv_learn = {}
 
 ---@type Declarations
 conv_learn.options = options.merge(problems.penalty, {
-  atoms = { type = "count", help = "how many; by default those of `init`, or 32" },
+  atoms = { type = "count", most = 32768, help = "how many; by default those of `init`, or 32" },
   size = options.merge(
     problems.window.size,
     { default = 8, help = "of an atom, as for `correlate`" }
@@ -200,8 +200,9 @@ local function prepare(images, given)
   )
   local size, length =
     type(settings.size) == "table" and settings.size or { settings.size, settings.size }, 1
-  for _, side in ipairs(size) do
+  for axis, side in ipairs(size) do
     length = length * options.accept("size", "count", side)
+    if side > (select(axis, first:shape()) or 1) then problems.refuse_size(size, first) end
   end
   length = length * (select(#size + 1, first:shape()) or 1)
   local dtype, init =

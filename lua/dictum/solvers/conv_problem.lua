@@ -93,6 +93,21 @@ local function weights_of(given, shape, atoms, dtype)
   return weights + native.zeros(shape, { dtype = dtype })
 end
 
+---@param size integer[]
+---@param x Array
+function problems.refuse_size(size, x)
+  local is_turned = #size == 2 and size[1] <= x:shape(2) and size[2] <= x:shape(1)
+  local advice = is_turned and "; :t() on it would fit"
+    or math.min(x:shape(1), x:shape(2)) == 1 and "; for a signal, `size` is {1, length} or {length, 1}"
+    or ""
+  text.fail(
+    "atoms of %s do not fit into the image of %s%s",
+    spelt(size),
+    spelt { x:shape() },
+    advice
+  )
+end
+
 ---@param D any
 ---@param image any
 ---@param settings table<string, any>
@@ -102,13 +117,14 @@ function problems.new(D, image, settings)
   local dtype = (atoms:dtype() == "f64" or x:dtype() == "f64") and "f64"
     or (atoms:dtype() == "f32" or x:dtype() == "f32") and "f32"
     or "f64"
-  local mask = settings.mask and mask_of(settings.mask, x)
+  local mask = settings.mask and mask_of(settings.mask == true and x:isfinite() or settings.mask, x)
   x = (mask and native.where(mask, x, 0) or x):astype(dtype) --[[@as Array]]
   local window = options.pick(problems.window, settings)
   local shape, size = native.map_shape(atoms --[[@as Matrix]], x, window)
   local given, sides, positions = { x:shape() }, {}, 1
   for axis = 1, #shape do
     sides[axis] = given[axis] or 1
+    if sides[axis] == 1 and (size[axis] or 1) > 1 then problems.refuse_size(size, x) end
     positions = positions * (axis <= #size and shape[axis] or 1)
   end
   window.size = size

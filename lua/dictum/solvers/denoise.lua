@@ -33,8 +33,8 @@ local function remedy_of(source)
   }
 end
 
----Removes noise from an image or its path. Three channels are taken for colours, and any other number
----for planes of their own. Returns the result, and a table with the noise level `sigma`, and the
+---Removes noise from an image or its path. Three channels are colours unless `apart`, and any other number
+---are planes of their own. Returns the result, and a table with the noise level `sigma`, and the
 ---`sigmas` of the channels.
 ---@param image Picture|string
 ---@param given? table

@@ -18,7 +18,11 @@ local learn = {}
 
 ---@type Declarations
 learn.options = options.merge(stream.options, atom_limits.options, {
-  atoms = { type = "count", help = "the size of the dictionary; by default that of `init`, or 256" },
+  atoms = {
+    type = "count",
+    most = 32768,
+    help = "the size of the dictionary; by default that of `init`, or 256",
+  },
   sparsity = { type = "count", help = "the most atoms in a code; by default a tenth of the rows" },
   max_squared_error = { type = "nonnegative", help = "stop coding a signal at this error" },
   lambda = coder_options.shorthand.lambda,

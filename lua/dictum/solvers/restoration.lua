@@ -1,5 +1,6 @@
 -- What every way of denoising shares: the noise level, channels, stacks and tiles.
 local native = require "dictum.native"
+local paths = require "dictum.base.paths"
 local progress = require "dictum.base.progress"
 local text = require "dictum.base.text"
 local tiles = require "dictum.solvers.tiles"
@@ -19,6 +20,10 @@ restoration.options = {
   sigma = {
     type = "nonnegative",
     help = "the deviation of Gaussian noise, in the image's values; by default it is estimated",
+  },
+  apart = {
+    type = "boolean",
+    help = "three channels are no colours, but planes of their own; by default so for a TIFF's pages",
   },
   poisson = {
     type = "boolean",
@@ -72,7 +77,16 @@ local function is_grey_in_colour(image)
   return true
 end
 
----Three channels are colours, and are denoised together. Any other number are planes of their own.
+---@param image Image
+---@return boolean
+local function is_of_pages(image)
+  local origin = native.origin_of(image)
+  return origin ~= nil
+    and paths.exists(origin.path)
+    and #(native.list_planes(origin.path) or {}) == 3
+end
+
+---Three channels may be colours, which are denoised together. Any other number are planes of their own.
 ---@param picture any
 ---@param remedy Remedy
 ---@param settings table<string, any>
@@ -98,7 +112,14 @@ function restoration.run(picture, remedy, settings)
     end
     together = { radius = remedy.radius, denoise = by_planes }
   end
-  local shared = count == 3 and not grey and restore(image, { 1, 2, 3 }, together, settings, result)
+  local apart = settings.apart
+  if apart and remedy.channels == 3 then
+    text.fail "a model that was trained on colour cannot take channels apart"
+  end
+  if apart == nil then apart = count == 3 and remedy.channels ~= 3 and is_of_pages(image) end
+  local shared = count == 3
+    and not (grey or apart)
+    and restore(image, { 1, 2, 3 }, together, settings, result)
   for channel = 1, count do
     if grey and channel > 1 then result:set(":", ":", channel, result:channel(1)) end
     sigmas[channel] = shared

@@ -18,7 +18,7 @@ local window_options = options.merge(problems.window, {
 
 ---@type Declarations
 unrolled.unroll_options = options.merge(window_options, {
-  steps = { default = 10, type = "count", help = "of ISTA" },
+  steps = { default = 10, type = "count", most = 10000, help = "of ISTA" },
   lambda = { default = 0.1, type = "positive", help = "of the lasso that they start to solve" },
   tied = { default = false, type = "boolean", help = "all steps share one dictionary" },
 })
@@ -86,6 +86,9 @@ unrolled.unrolled_options =
 ---@return fun(B: Matrix, Z: any): any
 local function halves(x, settings)
   if not settings.size then
+    if select(3, x:shape()) then
+      text.fail "pictures need the `size` and `stride` that `unroll` had"
+    end
     return function(A, residual, Z, thresholds)
       local moved = Z and Z + A:t() * residual or A:t() * residual
       return native.soft_threshold(moved, thresholds, { nonnegative = settings.nonnegative })
@@ -103,7 +106,8 @@ local function halves(x, settings)
   end
 end
 
----Codes signals, or with `size` pictures, by the steps that `unroll` made. Returns the dense codes
+---Codes signals, or with `size` pictures, by the steps that `unroll` made; give both the same `size` and `stride`.
+---Returns the dense codes
 ---and what the last dictionary rebuilds from them. Both have derivatives in the parameters and in x.
 ---@param parameters table
 ---@param x any

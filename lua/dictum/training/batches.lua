@@ -8,14 +8,15 @@ local exemplars = require "dictum.training.exemplars"
 local features = require "dictum.extract.grid_features"
 local images = require "dictum.dataset.images"
 local learn = require "dictum.solvers.learn"
+local methods = require "dictum.base.methods"
 local native = require "dictum.native"
 local options = require "dictum.base.options"
 local progress = require "dictum.base.progress"
 local roles = require "dictum.training.roles"
 local sampling = require "dictum.training.sampling"
+local scenes = require "dictum.training.scenes"
 local seeds = require "dictum.base.seeds"
 local text = require "dictum.base.text"
-local windows = require "dictum.training.windows"
 
 ---@class Batches
 ---@field classes string[]
@@ -34,16 +35,13 @@ local windows = require "dictum.training.windows"
 ---@field targets? {mean: Matrix, spread: Matrix} by which those of a regression were scaled
 ---@field earlier? Former
 ---@field quiet? boolean it is a trial, which needs no notes
----@field package store {memory: number, folder: string?, batches: Cache?, scenes: Cache?, last: table?}
----@field package balanced? Sample
+---@field store {memory: number, folder: string?, batches: Cache?, scenes: Cache?, last: table?}
+---@field balanced? Sample
 ---@operator len: integer
 local Batches = { __name = "Batches" }
 Batches.__index = Batches
 
 local batches = {}
-
-local LEAST_THINNING = 1.5 -- of the spacing of a grid; less saves little
-local LEAST_POINTS = 100 -- that thinning leaves labelled
 
 ---@param data Dataset
 ---@param indices integer[]
@@ -119,18 +117,6 @@ function batches.shard(data)
     }
 end
 
----Labels without the gaps of absent classes, which become 0.
----@param labels Matrix
----@param present integer[]
----@param count integer of all classes
----@return Matrix
-function batches.renumber(labels, present, count)
-  if #present == count then return labels end
-  local renumbered = native.zeros(1, count + 1, { dtype = "i32" })
-  renumbered:set(native.matrix(present) + 1, native.range(1, #present))
-  return native.relabel(labels, native.range(0, count), renumbered)
-end
-
 ---Some of the images, by their positions in `whole`. Features are shared with it.
 ---@param whole Batches
 ---@param positions integer[]
@@ -192,31 +178,6 @@ function Batches:former()
   return batches.take_former(self)
 end
 
----The label of each point. A class so small that it falls between the points takes the nearest.
----@param self Batches
----@param index integer
----@param mask Matrix
----@param grid Grid
----@return Matrix
-local function point_labels(self, index, mask, grid)
-  local labels, counts = native.grid_labels(mask, grid), images.counts(self.data, index)
-  for class, label in ipairs(self.present) do
-    if counts[label] > 0 and not labels:eq(class):any() then
-      labels:set(native.grid_labels(mask:eq(class), grid):gt(0), class)
-    end
-  end
-  return labels
-end
-
----@param self Batches
----@param index integer
----@return Scene
----@return Matrix mask with the recipe's labels
-local function read(self, index)
-  local mask = batches.renumber(self.data:labels(index), self.present, #self.data.classes)
-  return features.whole_scene(self.extractor, images.frame(self.data, index)), mask
-end
-
 ---The `signals`, `labels` and `grid` of one image.
 ---@param position integer from 1 to `#data`
 ---@param with_image? boolean keep its `image` too
@@ -229,10 +190,10 @@ function Batches:batch(position, with_image)
   store.batches = store.batches or cache.new(store.memory, store.folder)
   local kept = not with_image and store.batches:get(item)
   if kept then return kept end
-  local scene, mask = read(self, index)
+  local scene, mask = scenes.read(self, index)
   local batch =
     features.extract(self.extractor, scene, native.grid(scene.image, { step = self.settings.step }))
-  batch.labels = point_labels(self, index, mask, batch.grid)
+  batch.labels = scenes.point_labels(self, index, mask, batch.grid)
   if with_image then return batch end
   batch.image = nil
   -- A recipe that goes on to windows would drop these before it saw them again.
@@ -251,90 +212,6 @@ function Batches:shares()
   return native.matrix(sizes) / native.sum(sizes)
 end
 
----The weight of each label from 0: a class's share to the power of `-balance`, with a mean of 1.
----@param self Batches
----@return Matrix
-local function class_weights(self)
-  local shares = self:shares()
-  local weights = shares:pow(-(of_role(self, "balance") or 0))
-  return native.hcat({ 0 }, weights / weights:mul(shares):sum()):astype "f32"
-end
-
----@param self Batches
----@param index integer
----@return {scene: Scene, mask: Matrix}
-local function decoded(self, index)
-  local item, store = self.data.items[index], self.store
-  if store.last and store.last.item == item then return store.last end
-  local found = store.scenes:get(item)
-  if not found then
-    local scene, mask = read(self, index)
-    found = { scene = scene, mask = mask }
-    store.scenes:put(
-      item,
-      found,
-      4 * #mask * (select(3, scene.image:shape()) + (scene.motion and 8 or 1))
-    )
-  end
-  store.last = options.merge(found, { item = item })
-  return found
-end
-
----As `Batches:windows`. Given how many labelled points are `enough`, it takes every image, and thins the
----grid of a window that has many more.
----@param self Batches
----@param round integer
----@param enough? fun(windows: integer): number
----@return fun(): Batch|false|nil
----@return integer count
-function batches.windows(self, round, enough)
-  if not self.data then text.fail "windows: whole samples have none" end
-  local settings, areas = {}, {}
-  for role, declaration in pairs(windows.options) do
-    settings[role] = of_role(self, role) or declaration.default
-  end
-  for position, index in ipairs(self.indices) do
-    areas[position] = self.data.items[index].area
-  end
-  -- Windows never repeat, so the room goes to decoded images in place of features.
-  if not self.store.scenes then
-    self.store.scenes, self.store.batches, self.balanced =
-      cache.new(self.store.memory, self.store.folder), nil, nil
-  end
-  local step, weights, taken = self.settings.step, class_weights(self), 0
-  round, settings.coverage =
-    options.accept("windows: the round", "integer", round), enough and 1 or settings.coverage
-  local positions = windows.in_turn(areas, step, settings, self.settings.seed, round)
-  local seed = seeds.first_of_round(self.settings.seed, round)
-  local plan = windows.plan(areas, positions, step, settings.windows, seed)
-  return function()
-    while plan[taken + 1] do
-      taken = taken + 1
-      if self.sharded and (taken - 1) % cluster.size() ~= cluster.rank() then return false end
-      local index = self.indices[plan[taken].position]
-      local whole = decoded(self, index)
-      local scene, mask = windows.cut(whole.scene, whole.mask, step, settings, plan[taken].seed)
-      local grid = native.grid(scene.image, { step = step })
-      local labels = point_labels(self, index, mask, grid)
-      local spacing = enough and math.sqrt(labels:nnz() / math.max(LEAST_POINTS, enough(#plan)))
-        or 1
-      if spacing >= LEAST_THINNING then
-        grid = native.grid(scene.image, { step = math.floor(spacing * step) })
-        labels = point_labels(self, index, mask, grid)
-      end
-      if labels:any() then
-        return options.merge(
-          features.extract(self.extractor, scene, grid),
-          { labels = labels, mask = mask, weights = weights(labels + 1) / labels:nnz() }
-        )
-      end
-      if self.sharded then return false end
-    end
-    return nil
-  end,
-    #plan
-end
-
 ---Iterates over random windows of the images, each a batch with its `grid`, `image`, `mask` and
 ---`weights`. Each `round` has its own. It follows the recipe's option with the role `coverage`, and
 ---those with the roles, or else the names, `windows`, `jitter`, `flip` and `balance`. If the data is
@@ -343,7 +220,7 @@ end
 ---@return fun(): Batch|false|nil
 ---@return integer count
 function Batches:windows(round)
-  return batches.windows(self, round)
+  return scenes.windows(self, round)
 end
 
 ---One batch of at most `samples` signals from all the images, with equally many of each class as
@@ -369,13 +246,8 @@ end
 ---@return function
 function Batches:pooled(size, round)
   local seed = seeds.of_round(self.settings.seed, round)
-  local pooled = sampling.pooled(
-    self,
-    seed,
-    batches.windows(self, round, function(count)
-      return self.settings.samples / count
-    end)
-  )
+  local pooled =
+    sampling.pooled(self, seed, scenes.windows(self, round, { in_all = self.settings.samples }))
   return sampling.deal(pooled, size, seed, self.sharded)
 end
 
@@ -449,5 +321,7 @@ function Batches:learn_shared(given)
   end
   return exemplars.join(parts)
 end
+
+methods.need_colon(Batches)
 
 return batches

@@ -8,6 +8,7 @@ local options = require "dictum.base.options"
 local progress = require "dictum.base.progress"
 local roles = require "dictum.training.roles"
 local scaling = require "dictum.extract.scaling"
+local scenes = require "dictum.training.scenes"
 local text = require "dictum.base.text"
 
 local task = {}
@@ -105,7 +106,7 @@ function task.prepare(data, settings, given, recipe, run)
   end
   local training = task.batches(
     X,
-    batches.renumber(data.truth, present:tolist(), #data.classes),
+    scenes.renumber(data.truth, present:tolist(), #data.classes),
     classes,
     settings,
     given,

@@ -10,6 +10,7 @@ local model = require "dictum.model"
 local native = require "dictum.native"
 local options = require "dictum.base.options"
 local progress = require "dictum.base.progress"
+local seeds = require "dictum.base.seeds"
 local splits = require "dictum.dataset.splits"
 local sweep = require "dictum.training.sweep"
 local text = require "dictum.base.text"
@@ -36,10 +37,11 @@ compare.options = {
     type = "count",
     help = "or train on this many samples of each class, and score on the rest",
   },
-  splits = { default = 1, type = "count", help = "random splits of that kind" },
+  splits = { default = 1, type = "count", most = 10000, help = "random splits of that kind" },
   seeds = {
     default = 1,
     type = "count",
+    most = 10000,
     help = "times that each split is trained, with rising seeds",
   },
   seed = { type = "integer", help = "the first; by default `dictum.seed()`" },
@@ -83,6 +85,9 @@ end
 ---@return integer count
 local function each_split(data, settings)
   local list, whole = {}, data.task == "classification"
+  if settings.splits > 1 and not settings.train_per_class then
+    progress.note "warning: compare: `splits` does nothing without `train_per_class`"
+  end
   if
     (settings.test and 1 or 0)
       + (settings.folds and 1 or 0)
@@ -149,7 +154,7 @@ local function entries_of(listed, task, settings)
       unused[name] = nil
     end
     contender.given = options.merge(shared, contender.given)
-    local points = text.within(contender.name, sweep.grid, contender)
+    local points = text.within(contender.stem or contender.name, sweep.grid, contender)
     for index, point in ipairs(points or {}) do
       points[index] =
         add(point, { sweep = contender.stem, tried = settings.inner_folds > 0 and #points > 1 })
@@ -181,17 +186,21 @@ end
 ---@return Job[]
 local function jobs_of(entries, training, test, settings)
   local jobs, inner = {}, nil
-  for seed = settings.seed, settings.seed + settings.seeds - 1 do
+  for repetition = 0, settings.seeds - 1 do
     for _, row in ipairs(entries) do
       local job = {
         row = row,
-        given = options.merge({ seed = seed }, row.given),
+        given = options.merge(
+          row.given,
+          { seed = not row.among and (row.given.seed or settings.seed) + repetition }
+        ),
         training = training,
         test = test,
       }
       jobs[#jobs + 1] = not row.among and job or nil
-      if row.tried and seed == settings.seed then
-        inner = inner or folds_of(training, math.min(#training, settings.inner_folds), seed)
+      if row.tried and repetition == 0 then
+        inner = inner
+          or folds_of(training, math.min(#training, settings.inner_folds), settings.seed)
         if not inner[1] then
           text.fail "compare: the training set is too small for inner folds; set inner_folds to 0"
         end
@@ -238,6 +247,8 @@ local function measure(job, by)
     )
     descriptors.signals(descriptor, test --[[@as Samples]], X:columns(job.inner.test))
   end
+  -- A user's code draws the same numbers in a copy of the process as after other jobs.
+  local _seeded <close> = seeds.meanwhile(job.given.seed)
   local started = native.clock()
   local trained = train.train(job.row.recipe, training, job.given)
   local train_seconds = native.clock() - started

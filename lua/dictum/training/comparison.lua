@@ -300,9 +300,13 @@ end
 ---@param overlap number the samples that a split tests, over those that it trains on
 ---@return Comparison
 function comparison.new(entries, by, overlap)
-  local rows, first = {}, paired_scores(entries[1], by)
+  local rows, baseline = {}, 1
+  while entries[baseline].tried do -- a sweep is spoken for by the row that chooses
+    baseline = baseline + 1
+  end
+  local first = paired_scores(entries[baseline], by)
   for index, entry in ipairs(entries) do
-    local own = index > 1 and first and paired_scores(entry, by)
+    local own = index ~= baseline and first and paired_scores(entry, by)
     rows[index] = summarise(entry)
     rows[index].p_value = own and significance.paired(own - first, entry.runs[2] and overlap or 0)
       or nil

@@ -1,5 +1,6 @@
 -- Training on clean pictures.
 local loop = require "dictum.training.loop"
+local methods = require "dictum.base.methods"
 local native = require "dictum.native"
 local options = require "dictum.base.options"
 local pixels = require "dictum.extract.pixels"
@@ -108,18 +109,22 @@ local function places(length, side, chance, backwards)
   return pixels.reflected(1, side, length)(steps + 1)
 end
 
+---@type Declarations
+task.crops_options = {
+  count = { default = 8, type = "count", help = "crops" },
+  side = { default = 64, type = "count", help = "of each" },
+}
+
 ---A batch of random crops (side x side x channels x count), turned and mirrored at random, and noise of
 ---variance 1 in that shape. Colours come as brightness and two differences. A `round` always gives the
 ---same.
----@param count integer
----@param side integer
 ---@param round integer
+---@param given? table
 ---@return Array clean
 ---@return Array noise
-function Crops:crops(count, side, round)
-  count, side =
-    options.accept("crops: the count", "count", count),
-    options.accept("crops: the side", "count", side)
+function Crops:crops(round, given)
+  local wanted = options.check(task.crops_options, given)
+  local side, count = wanted.side, wanted.count
   local seed =
     seeds.first_of_round(self.settings.seed, options.accept("crops: the round", "integer", round))
   local shape, chances =
@@ -144,5 +149,7 @@ end
 function task.conclude(recipe, data, run)
   return { parameters = loop.finish(recipe, data, run) }
 end
+
+methods.need_colon(Crops)
 
 return task

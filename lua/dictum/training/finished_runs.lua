@@ -1,6 +1,7 @@
 -- The runs of a comparison that need not be made again. Each is kept under a hash of all that it depends on,
 -- so that one whose data, options or code have changed is not found.
 local formats = require "dictum.model.formats"
+local images = require "dictum.dataset.images"
 local native = require "dictum.native"
 local paths = require "dictum.base.paths"
 local public = require "dictum.base.public"
@@ -18,6 +19,10 @@ local function describe(value, parts, seen)
     parts[#parts + 1] = "@" .. seen[value]
   elseif kind == "Dataset" then
     parts[#parts + 1] = provenance.fingerprint(value)
+    -- One file may hold many slices or frames, and be read into other labels.
+    for index, item in ipairs(value.items or {}) do
+      describe({ item.slice or item.position or 0, images.counts(value, index) }, parts, seen)
+    end
   elseif kind == "Model" then
     describe(value:dictionaries(), parts, seen)
   elseif type(value) == "table" then

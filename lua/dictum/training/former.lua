@@ -80,6 +80,12 @@ end
 ---@param source Dataset|string|table
 ---@return Dataset
 function former.data(old, source)
+  if native.type(source) == "table" then
+    source = options.merge(
+      options.pick({ void = true, foreground = true, instances = true }, former.reading(old)),
+      source
+    )
+  end
   local data = dataset.resolve(source, nil, type(source) == "string" and former.reading(old) or nil)
   if data.task ~= "segmentation" then
     text.fail("%s: it is data for %s, but `from` is a model that segments", data.source, data.task)

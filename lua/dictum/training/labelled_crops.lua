@@ -2,10 +2,12 @@
 local batches = require "dictum.training.batches"
 local images = require "dictum.dataset.images"
 local instances = require "dictum.training.instances"
+local methods = require "dictum.base.methods"
 local native = require "dictum.native"
 local options = require "dictum.base.options"
 local pixels = require "dictum.extract.pixels"
 local progress = require "dictum.base.progress"
+local scenes = require "dictum.training.scenes"
 local seeds = require "dictum.base.seeds"
 local turning = require "dictum.training.turns"
 
@@ -103,7 +105,7 @@ function labelled_crops.new(data, record, settings, memory)
   self.touching = reach and true or false
   local bar <close> = progress.start("normalising", #used)
   for _, index in ipairs(used) do
-    local labels = batches.renumber(data:labels(index), self.present, #data.classes)
+    local labels = scenes.renumber(data:labels(index), self.present, #data.classes)
     local view, seed =
       pixels.view(record, images.frame(data, index)), seeds.first_of_round(settings.seed, -index)
     local contacts = reach and instances.contacts(data, index, reach)
@@ -202,5 +204,7 @@ end
 function LabelledCrops:former()
   return batches.take_former(self)
 end
+
+methods.need_colon(LabelledCrops)
 
 return labelled_crops

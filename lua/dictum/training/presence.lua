@@ -1,19 +1,15 @@
 -- Fits the logistic regression that tells which classes an image holds.
-local batches = require "dictum.training.batches"
 local cluster = require "dictum.io.cluster"
 local energies = require "dictum.model.presence"
 local labelling = require "dictum.base.labelling"
 local lbfgs = require "dictum.optim.lbfgs"
 local native = require "dictum.native"
+local scenes = require "dictum.training.scenes"
 
 local presence = {}
 
 local ROUNDS, RIDGE = 2, 0.01
-
----@return integer points that give a window's mean signal well
-local function enough()
-  return 400
-end
+local POINTS = 400 -- give a window's mean signal well
 
 ---The columns of all the ranks, each of which has false for those of the others.
 ---@param columns (Matrix|false)[]
@@ -39,7 +35,7 @@ end
 function presence.presence(data)
   local means, signs, classes = {}, {}, #data.classes
   for round = 1, ROUNDS do
-    for window in batches.windows(data, -round, enough) do
+    for window in scenes.windows(data, -round, { each = POINTS }) do
       means[#means + 1] = window and window.signals:mean(2)
       signs[#signs + 1] = window and 2 * labelling.one_hot(window.labels, classes):any(2) - 1
     end

@@ -35,8 +35,9 @@ end
 
 ---A value in a name. A list is joined by "+", and what has no spelling is "custom".
 ---@param value any
+---@param joint? string in place of that
 ---@return string
-function sweep.spell(value)
+function sweep.spell(value, joint)
   local kind = native.type(value)
   if
     kind == "Coder"
@@ -56,7 +57,8 @@ function sweep.spell(value)
         and key .. "=" .. sweep.spell(value[key])
       or nil
   end
-  return table.concat(parts, "+") .. (own[1] and ("(%s)"):format(table.concat(own, ",")) or "")
+  return table.concat(parts, joint or "+")
+    .. (own[1] and ("(%s)"):format(table.concat(own, ",")) or "")
 end
 
 ---@param stem string
@@ -176,9 +178,7 @@ function sweep.contender(row)
   end
   for index, key in ipairs(text.sorted_keys(given)) do
     local list = list_in(declarations[key], given[key])
-    words[index] = key
-      .. "="
-      .. (list and sweep.spell(list):gsub("%+", ",") or sweep.spell(given[key]))
+    words[index] = key .. "=" .. (list and sweep.spell(list, ",") or sweep.spell(given[key]))
     fixed[#fixed + 1] = not list and words[index] or nil
     vague = vague
       or type(given[key]) == "function"

@@ -258,6 +258,11 @@ static int write_image(dt_call *call) {
   dt_raster raster;
   dt_check_file(call, path, dt_photo_to_raster(call->context, &image, &raster));
   dt_check_file(call, path, dt_write_raster(call->context, path, &raster, jpeg));
+  const int64_t count = image.rows * image.cols * image.channels;
+  int64_t bright = 0;
+  for (int64_t k = 0; k < count; k++) bright += image.pixels[k] >= 2;
+  if (4 * bright > count)
+    dt_warn(call, "%s: values run from 0 to 1, so much of it is white; divide by 255?", path);
   return 0;
 }
 

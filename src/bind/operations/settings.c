@@ -32,6 +32,13 @@ static int seed(dt_call *call) {
   return 1;
 }
 
+static int swap_random(dt_call *call) {
+  const int64_t state = dt_integer_argument(call, 1, "the state", INT64_MIN);
+  lua_pushinteger(call->lua, (lua_Integer)call->host->random.state);
+  call->host->random.state = (uint64_t)state;
+  return 1;
+}
+
 static int wall_clock(dt_call *call) {
   lua_pushnumber(call->lua, omp_get_wtime());
   return 1;
@@ -89,6 +96,8 @@ static const dt_operation operations[] = {
     {"seed", DT_LIBRARY, seed, "(seed?: integer): integer",
      .help = "Restarts dictum's random numbers, and sets the default seed of training. The seed "
              "is 1 at the start. Returns it."},
+    {"swap_random", DT_INTERNAL, swap_random, "(state: integer): integer",
+     .help = "Sets the state of the random numbers, and returns the last."},
     {"clock", DT_LIBRARY, wall_clock, "(): number", .help = "Wall time in seconds."},
     {"kernels", DT_LIBRARY, kernels, "(name?: string): string, string[]",
      .help = "Forces the \"avx512\", \"avx2\" or \"portable\" kernels, as the environment variable "
