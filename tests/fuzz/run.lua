@@ -1,6 +1,6 @@
 -- Damages small valid files at random and reads them. Under the sanitizers any stray access ends
 -- the run; so does an error that is Lua's own, or that does not name the file. The file is then
--- kept.
+-- kept. The first round damages nothing, to show that each reader is reached.
 --
 --   dictum run.lua SECONDS SEED
 local lfs = require "lfs"
@@ -10,6 +10,7 @@ require("dictum.base.progress").silent = true
 math.randomseed(math.tointeger(tonumber(arg[2])))
 local folder = native.scratch_folder()
 local X, image = dictum.randn(3, 4), dictum.image(dictum.rand(8, 8))
+local ROI_SET = arg[0]:gsub("[^/]*$", "../files/imagej/RoiSet.zip", 1)
 local pictures = dictum.rand(2, 4, 4)
 
 local function written(name, value, options)
@@ -67,7 +68,7 @@ local GIF = "GIF89a\2\0\2\0\128\0\0\0\0\0\255\0\0!\249\4\1\0\0\0\0"
 local BMP = string.pack("<c2I4I4I4I4i4i4I2I2c24", "BM", 70, 0, 62, 40, 2, 2, 1, 8, "")
   .. "\0\0\0\0\0\0\255\0\0\1\0\0\1\0\0\0"
 
-for _, inner in ipairs { "", "/frames", "/coded", "/coded/images", "/coded/masks" } do
+for _, inner in ipairs { "", "/frames", "/coded", "/coded/images", "/coded/masks", "/drawn" } do
   lfs.mkdir(folder .. "/set" .. inner)
 end
 for index = 1, 2 do
@@ -80,6 +81,73 @@ dictum.train("crc", { signals = X, labels = { 1, 1, 2, 2 } }):save(folder .. "/m
 dictum
   .compare({ signals = X, labels = { 1, 1, 2, 2 } }, { "crc", "svm" }, { folds = 2 })
   :save(folder .. "/result.npz")
+
+dictum.write_image(folder .. "/set/drawn/a.png", dictum.rand(64, 80))
+dictum.compare(
+  { signals = X, labels = { 1, 1, 2, 2 } },
+  { "crc" },
+  { folds = 2, checkpoint = folder .. "/runs.npz" }
+)
+
+local function roi_in_set(name)
+  for _, file in ipairs(native.read_zip(ROI_SET)) do
+    if file.name:find(name) then return file.bytes end
+  end
+end
+
+-- Two pages of 2x2, with a description and GeoTIFF's scale, tie point and keys.
+local function tiff(description)
+  local extras = ("<dddddddddHHHHHHHHz"):pack(
+    2,
+    2,
+    0,
+    0,
+    0,
+    0,
+    50,
+    60,
+    0,
+    1,
+    1,
+    0,
+    1,
+    1024,
+    0,
+    1,
+    1,
+    description
+  )
+  -- stylua: ignore
+  local tags = {
+    { 256, 4, 1, 2 }, { 257, 4, 1, 2 }, { 258, 3, 1, 8 }, { 262, 3, 1, 1 }, { 270, 2, #description + 1, 100 },
+    { 273, 4, 1, 8 }, { 279, 4, 1, 4 }, { 33550, 12, 3, 12 }, { 33922, 12, 6, 36 }, { 34735, 3, 8, 84 },
+  }
+  local page, first = ("<H"):pack(#tags), 12 + #extras
+  for _, tag in ipairs(tags) do
+    page = page .. ("<HHI4I4"):pack(table.unpack(tag))
+  end
+  return ("<c4I4c4"):pack("II*", first, "abcd")
+    .. extras
+    .. page
+    .. ("<I4"):pack(first + #page + 4)
+    .. page
+    .. "\0\0\0\0"
+end
+
+local function as_stack(path)
+  require("dictum.dataset.pixel_size").of(path)
+  local stack = require("dictum.dataset.stacks").open(path, {})
+  return stack and stack:image(stack.slices), native.is_sealed(path)
+end
+
+local function in_rows(path)
+  local source = native.open_picture(path, 0)
+  return native.type(source) ~= "Image" and native.read_rows(source, 1, 1)
+end
+
+local function rewritten(path)
+  native.rewrite_image((path:gsub("/a%.", "/b.")), dictum.read_image(path), path)
+end
 
 local function of_its_folder(path)
   return dictum.dataset(path:match "(.*)/")
@@ -126,6 +194,51 @@ local CASES = {
   },
   { "set/coded/classes.csv", "name,id\nsky,0\nsea,1\n", of_its_folder, unnamed = true },
 }
+local IMAGEJ = tiff "ImageJ=1.11a\nimages=2\nslices=2\nunit=um\nspacing=0.5\n"
+local OME =
+  tiff '<OME><Pixels DimensionOrder="XYZCT" SizeZ="2" SizeC="1" PhysicalSizeX="2" PhysicalSizeZ="3">'
+for _, case in ipairs {
+  { "a.tif", IMAGEJ, as_stack },
+  { "a.tif", OME, as_stack },
+  { "a.tif", tiff '{"shape": [2, 2, 2], "axes": "ZYX"}', as_stack },
+  { "a.tif", IMAGEJ, rewritten, unnamed = true },
+  { "a.tif", tiff "a picture", in_rows },
+  { "a.png", written("a.png", image), in_rows, with_crcs },
+  { "a.png", written("a.png", image), rewritten, with_crcs, unnamed = true },
+  {
+    "a.npz",
+    native.read_text(folder .. "/runs.npz"),
+    require("dictum.training.finished_runs").read,
+    resealed,
+  },
+} do
+  CASES[#CASES + 1] = case
+end
+
+-- Files of labels, each alone in its data set.
+local LABELS = {
+  ["drawn/a.roi"] = roi_in_set "box",
+  ["drawn/a_path.roi"] = roi_in_set "ring",
+  ["drawn/a_spline.roi"] = roi_in_set "spline",
+  ["drawn/a.zip"] = native.read_text(ROI_SET),
+  ["drawn/a.geojson"] = [[{"type":"FeatureCollection","features":[{"type":"Feature","properties":{"class":"a"},
+    "geometry":{"type":"MultiPolygon","plane":{"z":0},"coordinates":[ [ [ [1,1],[9,1],[9,9] ] ] ]}}]}]],
+  ["drawn/a.json"] = [[{"imageHeight":64,"imageWidth":80,"shapes":[{"label":"a","group_id":1,"shape_type":"circle",
+    "points":[ [9,9],[9,14] ]},{"label":"b","shape_type":"linestrip","points":[ [1,1],[30,2] ]}]}]],
+  ["drawn/coco.json"] = [[{"images":[{"id":1,"file_name":"a.png","height":64,"width":80}],
+    "categories":[{"id":1,"name":"a"}],"annotations":[{"image_id":1,"category_id":1,"segmentation":[ [1,1,9,1,9,9] ]},
+    {"image_id":1,"category_id":1,"segmentation":{"counts":[100,20,5000]} },
+    {"image_id":1,"category_id":1,"segmentation":{"counts":"08ho4"} }]}]],
+  ["coded/class_names.txt"] = "_background_\nsea\n",
+  ["coded/labelmap.txt"] = "# label:color\nsky:0,0,0::\nsea:1,1,1::\n",
+  ["coded/label_colors.txt"] = "0 0 0 sky\n1 1 1 sea\n",
+  ["coded/dataset.json"] = '{"labels":{"background":0,"sea":1}}',
+  ["coded/obj_class_to_machine_color.json"] = '{"sea":[1,1,1]}',
+}
+for _, name in ipairs(require("dictum.base.text").sorted_keys(LABELS)) do
+  CASES[#CASES + 1] = { "set/" .. name, LABELS[name], of_its_folder, unnamed = true }
+end
+
 local WORDS = {
   "0",
   "-1",
@@ -159,18 +272,21 @@ local stop, tried, refused = dictum.clock() + tonumber(arg[1]), 0, 0
 while dictum.clock() < stop do
   local case = CASES[tried % #CASES + 1]
   local path, content, read, mend = folder .. "/" .. case[1], table.unpack(case, 2)
-  local file = assert(io.open(path, "wb"))
-  file:write(mend and mend(damaged(content, true)) or damaged(content))
+  local is_whole, file = tried < #CASES, assert(io.open(path, "wb"))
+  file:write(is_whole and content or mend and mend(damaged(content, true)) or damaged(content))
   file:close()
   local succeeded, problem = pcall(read, path)
   if
     not succeeded
     and (
-      problem:find "%[dictum/.*%.lua%]:%d" or not case.unnamed and not problem:find(path, 1, true)
+      is_whole
+      or problem:find "%[dictum/.*%.lua%]:%d"
+      or not case.unnamed and not problem:find(path, 1, true)
     )
   then
     error(("reading %s: %s"):format(path, problem), 0)
   end
+  os.remove(path)
   tried, refused = tried + 1, refused + (succeeded and 0 or 1)
 end
 native.run_program({ "rm", "-r", folder }, "")

@@ -1,10 +1,9 @@
 #include "host.h"
 
-#include "bind/open.h"
+#include "faults.h"
 #include "io/hash.h"
 
 #include <lauxlib.h>
-#include <lualib.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -49,27 +48,8 @@ static const char *const SCRIPTS[] = {
      "os.remove(path .. '.wav')"),
     NULL};
 
-static long allowance = -1; /* without limit */
-
-static bool grants(void) { return allowance < 0 || (allowance > 0 && allowance-- > 0); }
-
-/* The linker sends dictum's calls of malloc here. */
-// NOLINTBEGIN(bugprone-reserved-identifier)
-void *__real_malloc(size_t size);
-void *__wrap_malloc(size_t size) { return grants() ? __real_malloc(size) : NULL; }
-// NOLINTEND(bugprone-reserved-identifier)
-
-static void *allocate(void *unused, void *block, size_t old_size, size_t size) {
-  (void)unused;
-  if (size > 0) return (block && size <= old_size) || grants() ? realloc(block, size) : NULL;
-  free(block);
-  return NULL;
-}
-
 static lua_State *open_library(void) {
-  lua_State *lua = lua_newstate(allocate, NULL);
-  luaL_openlibs(lua);
-  luaL_requiref(lua, "dictum", luaopen_dictum, true);
+  lua_State *lua = open_faulty_library();
   assert_int_equal(luaL_dostring(lua, SETTING), LUA_OK);
   return lua;
 }
@@ -84,14 +64,21 @@ void raises_each_failed_allocation(void **state) {
     for (int status = LUA_ERRMEM; status != LUA_OK; granted++) {
       lua_settop(lua, 0);
       assert_int_equal(luaL_loadstring(lua, *script), LUA_OK);
-      allowance = granted;
+      ration_allocations(granted);
       status = lua_pcall(lua, 0, 0, 0);
-      allowance = -1;
+      ration_allocations(-1);
       if (status != LUA_OK && !strstr(lua_tostring(lua, -1), "memory"))
         fail_msg("%s", lua_tostring(lua, -1));
     }
     assert_true(granted > 10);
   }
+  lua_close(lua);
+}
+
+void survives_faults_in_every_operation(void **state) {
+  (void)state;
+  lua_State *lua = open_faulty_library();
+  if (luaL_dofile(lua, "tests/unit/every_operation.lua")) fail_msg("%s", lua_tostring(lua, -1));
   lua_close(lua);
 }
 

@@ -4,6 +4,7 @@
 
 /* cmocka tests. */
 void raises_each_failed_allocation(void **state);
+void survives_faults_in_every_operation(void **state);
 void keeps_apart_from_the_hosts_rand(void **state);
 void stops_hashing_when_cancelled(void **state);
 

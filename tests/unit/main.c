@@ -49,6 +49,7 @@ int main(void) {
   struct CMUnitTest tests[MAX_TESTS];
   size_t count = 0;
   tests[count++] = (struct CMUnitTest)cmocka_unit_test(raises_each_failed_allocation);
+  tests[count++] = (struct CMUnitTest)cmocka_unit_test(survives_faults_in_every_operation);
   tests[count++] = (struct CMUnitTest)cmocka_unit_test(keeps_apart_from_the_hosts_rand);
   tests[count++] = (struct CMUnitTest)cmocka_unit_test(stops_hashing_when_cancelled);
   tests[count++] = (struct CMUnitTest)cmocka_unit_test(reads_a_containers_quota);
