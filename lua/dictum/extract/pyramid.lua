@@ -15,7 +15,7 @@ pyramid.options = {
 
 local LONGER_SIDE, STEP, SIZES, LEVELS = 300, 6, { 16, 24 }, { 1, 2, 4 }
 local SAMPLED_IMAGES, SIGNALS_AN_ATOM = 500, 100
-local KNEE, FULL_CONTRAST = 0.02, 0.5
+local KNEE, FULL_CONTRAST, LAMBDA = 0.02, 0.5, 0.3
 
 ---@param image Image
 ---@param step integer
@@ -66,9 +66,13 @@ end
 ---@return Matrix column of norm 1
 function pyramid.extract(fitted, image)
   local X, grid = describe(image, STEP)
-  local S = fitted.coder == "llc" and native.llc(fitted.codebook, X:normalise(), { ridge = 1e-2 })
-    or native.lasso(fitted.codebook, X, { lambda = 0.3, nonnegative = true })
   local points, levels = native.range(0, X:shape(2) - 1) % (grid.rows * grid.cols), {}
+  if fitted.coder ~= "llc" then -- a fainter descriptor has the code 0
+    local strong = X:norm(1):gt(LAMBDA):set(1, 1)
+    X, points = X:columns(strong), points:columns(strong)
+  end
+  local S = fitted.coder == "llc" and native.llc(fitted.codebook, X:normalise(), { ridge = 1e-2 })
+    or native.lasso(fitted.codebook, X, { lambda = LAMBDA, nonnegative = true })
   local down, across =
     (points % grid.rows + 0.5) / grid.rows, ((points / grid.rows):floor() + 0.5) / grid.cols
   for index, side in ipairs(LEVELS) do
