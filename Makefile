@@ -45,7 +45,7 @@ define apt_install
 endef
 
 .NOTPARALLEL:
-.PHONY: all help setup setup-checks setup-peers demo test test-native sanitize check format reference bench \
+.PHONY: all help setup setup-checks setup-peers demo test unit test-native sanitize check format reference bench \
 	accuracy clean module portable test-latest fuzz install uninstall dist deb wheel python-engine site test-python test-cli
 
 all: ## build build/dictum
@@ -85,17 +85,20 @@ test-python: site ## test the Python package; WITH=path/to/python picks the inte
 	DICTUM=$(abspath $(BUILD))/dictum PYTHONPATH=$(abspath $(BUILD))/site \
 		$(or $(WITH),$(PYTHON)) -m pytest -q --tb=short tests/python
 
-test-native: all
+unit: all
 	$(call require,$(TEST_PACKAGES),setup)
 	@$(COMPILE) $(BUILD)/unit
+
+test-native: unit
 	$(BUILD)/unit
 	$(BUILD)/dictum tests/tools/busted.lua tests/spec
 
 sanitize: ## run the C and Lua tests under AddressSanitizer and UBSan
 	@$(MAKE) --no-print-directory test-native BUILD=build/sanitize $(SANITIZE)
 
-fuzz: ## feed damaged files to the parsers under the sanitizers, for SECONDS=120 from SEED=1
-	@$(MAKE) --no-print-directory all BUILD=build/sanitize $(SANITIZE)
+fuzz: ## under the sanitizers, give odd arguments to each function, and for SECONDS=120 damaged files to the parsers; from SEED=1
+	@$(MAKE) --no-print-directory unit BUILD=build/sanitize $(SANITIZE)
+	MUTATIONS=200 SEED=$(or $(SEED),1) build/sanitize/unit
 	build/sanitize/dictum tests/fuzz/run.lua $(or $(SECONDS),120) $(or $(SEED),1)
 
 portable: ## build with clang, and without MPI or any x86 extension, and test the kernels
@@ -125,13 +128,12 @@ test-latest: ## run the tests with conda-forge's current GCC, libraries and Pyth
 		CC="$(LATEST)/env/bin/gcc $$system" CXX="$(LATEST)/env/bin/g++ $$system" ARCH=$$arch \
 		BLAS_LIB=$(LATEST)/env/lib BLAS_INCLUDE=$(LATEST)/env/include WERROR=-Werror
 
-check: all ## check formatting, lint, types, and that the reference is current
+check: python-engine ## check formatting, lint, types, and that the reference is current
 	@clang-format --dry-run --Werror $(C_FILES)
 	$(TOOLS)/node_modules/.bin/stylua --check lua examples tests
 	black $(PYTHON_STYLE) --check src/python tests
 	$(TOOLS)/ruff/bin/ruff check --no-cache --select E,F,W --line-length 120 src/python tests
 	$(TOOLS)/mypy/bin/mypy --config-file src/python/pyproject.toml --cache-dir build/mypy src/python/dictum src/python/setup.py
-	@$(COMPILE) $(BUILD)/python/lua.pyi
 	$(TOOLS)/mypy/bin/mypy --strict --cache-dir build/mypy $(BUILD)/python/lua.pyi
 	shellcheck .ci/run
 	$(PYTHON) tests/tools/layers.py

@@ -145,3 +145,9 @@ def test_an_empty_matrix_with_a_huge_side_is_no_work():
     done = dictum("-e", SWEEP, preexec_fn=refuse_results_with_that_many_entries)
     entries, worked = map(int, done.stdout.split())
     assert entries > 200 and worked > 2000
+
+
+def test_svm_leaves_long_sparse_signals_sparse():
+    setup = """local rows, cols = dictum.randperm(100000), dictum.range(0, 99999) % 300 + 1
+        X = require("dictum.native").from_entries({100000, 300}, rows - 1, cols - 1, dictum.rand(1, 100000))"""
+    assert added_megabytes(setup, "dictum.svm(X, dictum.range(1, 300) % 3 + 1)") < 40

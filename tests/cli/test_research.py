@@ -227,7 +227,7 @@ def test_figures_keep_text_as_text():
             dictum.panels({{
               {{{{1, 2}}, kind = "bar", errors = {{0.1}}, xticks = {{words, "b"}}}},
               {{dictum.rand(100, 200), log = "xy", ylim = {{0.1, math.huge}}, title = words}},
-              {{dictum.rand(3, 3), kind = "heat", yticks = {{words}}}},
+              {{dictum.rand(3, 3), kind = "heat", limits = {{0, math.huge}}, yticks = {{words}}}},
               {{{{1, 2}}, legend = {{words}}, legend_at = "below", markers = true}},
             }}, {{file = "f.svg", size = {{16, 10}}, markup = {markup}}})"""
         )
