@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 void dt_raise(dt_call *call, const char *format, ...) {
@@ -111,4 +112,12 @@ void dt_set_integer(dt_call *call, const char *name, int64_t value) {
 void dt_set_flag(dt_call *call, const char *name, bool value) {
   lua_pushboolean(call->lua, value);
   lua_setfield(call->lua, -2, name);
+}
+
+void dt_push_and_free(dt_call *call, char *bytes, size_t size) {
+  char *copy = dt_alloc(call->context, (int64_t)size, 1);
+  if (copy && size > 0) memcpy(copy, bytes, size);
+  free(bytes);
+  dt_check(call, copy ? DT_OK : DT_NO_MEMORY);
+  lua_pushlstring(call->lua, copy, size);
 }

@@ -134,4 +134,7 @@ void dt_set_number(dt_call *call, const char *name, double value);
 void dt_set_integer(dt_call *call, const char *name, int64_t value);
 void dt_set_flag(dt_call *call, const char *name, bool value);
 
+/* Pushes a string from malloc or GLib, and frees that even if Lua has no memory for it. */
+void dt_push_and_free(dt_call *call, char *bytes, size_t size);
+
 #endif

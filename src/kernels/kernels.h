@@ -5,7 +5,7 @@
 
 #include "core/matrix.h"
 #include "kernels/maps.h"
-#include "kernels/screen.h"
+#include "kernels/screening.h"
 
 /* A panel holds as many atoms as fill DT_PANEL_BYTES, one row after another. Panels come in
  * whole groups, so that no kernel has a remainder. */

@@ -86,8 +86,7 @@ static int encode_jpeg(dt_call *call) {
   if (!stream) dt_raise_status(call, dt_system_error(call->context));
   const dt_status status = dt_encode_jpeg(call->context, &raster, stream);
   fclose(stream);
-  lua_pushlstring(call->lua, bytes, size);
-  free(bytes);
+  dt_push_and_free(call, bytes, size);
   dt_check(call, status);
   return 1;
 }

@@ -118,10 +118,16 @@ static int unicode(dt_call *call) {
       form == VALID
           ? g_utf8_make_valid(text, (gssize)size)
           : g_utf8_normalize(text, -1, form == FOLDED ? G_NORMALIZE_NFKC : G_NORMALIZE_NFC);
-  char *folded = form == FOLDED ? g_utf8_casefold(result, -1) : NULL;
-  lua_pushstring(call->lua, folded ? folded : result);
-  g_free(folded);
-  g_free(result);
+  if (result && form == FOLDED) {
+    char *unfolded = result;
+    result = g_utf8_casefold(unfolded, -1);
+    g_free(unfolded);
+  }
+  if (result) {
+    dt_push_and_free(call, result, strlen(result));
+  } else {
+    lua_pushnil(call->lua);
+  }
   return 1;
 }
 
@@ -134,8 +140,7 @@ static int recode(dt_call *call) {
   char *result = form == TO_BASE64     ? g_base64_encode((const guchar *)text, size)
                  : form == FROM_BASE64 ? (char *)g_base64_decode(text, &size)
                                        : g_markup_escape_text(text, (gssize)size);
-  lua_pushlstring(call->lua, result, form == FROM_BASE64 ? size : strlen(result));
-  g_free(result);
+  dt_push_and_free(call, result, form == FROM_BASE64 ? size : strlen(result));
   return 1;
 }
 

@@ -27,8 +27,9 @@ def _names() -> list[str]:
 def _like(result: Any, arguments: tuple[Any, ...]) -> Any:
     """A grey picture that went in with two axes comes back so, or else the two would broadcast."""
     given = arguments[0] if arguments else None
-    are_arrays = isinstance(result, np.ndarray) and isinstance(given, np.ndarray)
-    return result[..., 0] if are_arrays and result.shape == (*np.shape(given), 1) else result
+    if isinstance(result, np.ndarray) and isinstance(given, np.ndarray):
+        return result[..., 0] if result.shape == (*given.shape, 1) else result
+    return result
 
 
 def _function(name: str) -> Callable[..., Any]:

@@ -7,8 +7,8 @@
  * which bounds each distance from below, and leaves only a few centres in doubt. p and q have norms
  * of at most DT_SCREEN_NORM, so p'q fits into 16 bits, and it does no harm that its partial sums
  * wrap. */
-#ifndef DT_KERNELS_SCREEN_H
-#define DT_KERNELS_SCREEN_H
+#ifndef DT_KERNELS_SCREENING_H
+#define DT_KERNELS_SCREENING_H
 
 #include "core/matrix.h"
 
