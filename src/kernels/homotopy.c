@@ -101,7 +101,9 @@ INLINE double fall_to_end(const walk *at, const dt_homotopy *path, double rate, 
     const double excess = KERNEL(error)(state->problem->atoms, at->code, path->signal, residual) -
                           path->max_squared_error;
     const double square = at->lambda * at->lambda - excess / rate;
-    fall = excess <= 0 ? 0 : square > 0 ? fmin(fall, at->lambda - sqrt(square)) : fall;
+    /* The root of mere rounding would leave half of the digits wrong. */
+    const bool is_met = square > 1024 * EPSILON * at->lambda * at->lambda;
+    fall = excess <= 0 ? 0 : is_met ? fmin(fall, at->lambda - sqrt(square)) : fall;
   }
   return fmax(fall, 0);
 }

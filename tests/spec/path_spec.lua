@@ -73,7 +73,7 @@ describe("the lasso's other forms", function()
   it("recover a sparse code by basis pursuit", function()
     local atoms = dictum.randn(30, 60, { seed = 4 }):normalise()
     local S = omp(atoms, dictum.randn(30, 10, { seed = 5 }), { sparsity = 3 })
-    near(S, dictum.lasso(atoms, atoms * S, { max_squared_error = 0 }), 1e-8)
+    near(S, dictum.lasso(atoms, atoms * S, { max_squared_error = 0 }), 1e-11)
   end)
 
   it("take weights for each signal", function()
