@@ -91,10 +91,10 @@ unit: all
 
 test-native: unit
 	$(BUILD)/unit
-	$(BUILD)/dictum tests/tools/busted.lua tests/spec
+	$(BUILD)/dictum tests/tools/busted.lua $(SPEC_FLAGS) tests/spec
 
 sanitize: ## run the C and Lua tests under AddressSanitizer and UBSan
-	@$(MAKE) --no-print-directory test-native BUILD=build/sanitize $(SANITIZE)
+	@$(MAKE) --no-print-directory test-native BUILD=build/sanitize $(SANITIZE) SPEC_FLAGS=--exclude-tags=long
 
 fuzz: ## under the sanitizers, give odd arguments to each function, and for SECONDS=120 damaged files to the parsers; from SEED=1
 	@$(MAKE) --no-print-directory unit BUILD=build/sanitize $(SANITIZE)

@@ -102,7 +102,7 @@ describe("conv_learn", function()
   end
 
   for _, method in ipairs { "batch", "online" } do
-    it("finds planted atoms: " .. method, function()
+    it("#long finds planted atoms: " .. method, function()
       local options = { atoms = 4, size = 6, lambda = 0.3, method = method, seed = 1 }
       local start = dictum.conv_learn(pictures, merge(options, { iterations = 0 }))
       local D, info = dictum.conv_learn(pictures, options)

@@ -138,7 +138,7 @@ describe("denoise", function()
   end)
 end)
 
-describe("the recipe denoiser", function()
+describe("the recipe denoiser #long", function()
   local pictures, clean = { scene(60, 100, 1), scene(90, 70, 2) }, scene(57, 83)
   local SMALL = { steps = 3, atoms = 16, size = 4, crop = 24, crops = 4, batches = 40, seed = 1 }
   local function trained(more, data)

@@ -78,7 +78,7 @@ local function with_random_start(recipe)
   return recipe
 end
 
-describe("the steps of a recipe", function()
+describe("the steps of a recipe #long", function()
   for _, name in ipairs(catalogue.names "recipe") do
     local recipe, case = dictum.recipe(name), CASES[name]
     -- denoise_spec.lua and dense_spec.lua do the same for theirs.

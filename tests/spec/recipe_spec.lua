@@ -27,7 +27,7 @@ local function scores(name, source, more)
   return (select(2, model:predict(segments and pictures.images[1] or samples.signals)))
 end
 
-describe("a copy of a recipe", function()
+describe("a copy of a recipe #long", function()
   for _, name in ipairs(catalogue.names "recipe") do
     local released = ("tests/files/recipes-0.1.0/%s.lua"):format(name)
     -- test_denoising.py and dense_spec.lua copy those that 0.1.0 had not.

@@ -134,9 +134,9 @@ end)
 
 describe("going on from a model", function()
   it("reads masks in memory as that did", function()
-    local set, quick =
+    local set, brief =
       support.stripes(2, { 0, 1, 2 }), { atoms = 2, size = 8, iterations = 1, folds = 1 }
-    local old = dictum.train("ksvd", dictum.dataset(set, { void = 0 }), quick)
+    local old = dictum.train("ksvd", dictum.dataset(set, { void = 0 }), brief)
     assert.same({ "1", "2" }, dictum.train("ksvd", set, { from = old }).classes)
   end)
 end)

@@ -99,7 +99,7 @@ function command.run(arguments)
       settings
     )
     if white > 1 and sigma > 0 and sigma < FINE_SIGMA then
-      progress.note "warning: the noise is so low that whole numbers are too coarse for the result; give the picture as floats"
+      progress.note "warning: whole numbers are too coarse for so little noise; give the picture as floats"
     end
     return result, ("sigma %.4g"):format(sigma)
   end)

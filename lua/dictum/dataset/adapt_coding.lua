@@ -122,10 +122,8 @@ function adapt.coding(rule, surveys, listed, given)
       text.fail("a foreground makes two classes, but the model has %d", #rule.classes)
     end
     local own = options.merge(decide.coding(surveys, listed, given), { classes = rule.classes })
-    local name = given.foreground
-    local is_first = type(name) == "string"
-      and not tonumber(name)
-      and coding.label_named(rule, name) == 1
+    local name = tostring(given.foreground or "")
+    local is_first = not tonumber(name) and coding.label_named(rule, name) == 1
     return is_first and not coding.is_background(name) and swapped(own) or own
   end
   if

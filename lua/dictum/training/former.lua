@@ -20,6 +20,7 @@ local tree = require "dictum.base.tree"
 local former = {}
 
 local LEAST_SHARE, NEW_CLASS_SHARE = 1 / 6, 1 / 2 -- of a fresh run's rounds
+local IN_MEMORY = options.declare { void = {}, foreground = {}, instances = {} }
 local OF_THE_RUN = { iterations = true, minutes = true, seed = true }
 
 ---@param source any
@@ -81,10 +82,7 @@ end
 ---@return Dataset
 function former.data(old, source)
   if native.type(source) == "table" then
-    source = options.merge(
-      options.pick({ void = true, foreground = true, instances = true }, former.reading(old)),
-      source
-    )
+    source = options.merge(options.pick(IN_MEMORY, former.reading(old)), source)
   end
   local data = dataset.resolve(source, nil, type(source) == "string" and former.reading(old) or nil)
   if data.task ~= "segmentation" then
