@@ -138,6 +138,7 @@ def test_errors_warnings_and_notes_are_pythons(caplog, capfd):
     ],
 )
 def test_ctrl_c_stops_a_call_and_other_threads_run_meanwhile(code):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores it
     threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         lua.run(code)
