@@ -15,6 +15,12 @@ CALLS = {
 COUNT, FEW = 10000, 500
 
 
+def violations(rows, atoms, codes, alpha):
+    """How far each code is from the lasso's optimality conditions."""
+    slopes = (rows - codes @ atoms) @ atoms.T
+    return np.where(codes, abs(slopes - alpha * np.sign(codes)), abs(slopes) - alpha).max(1)
+
+
 def python():
     """`sparse_encode` on 10,000 SIFT descriptors, with all conversions"""
     sys.path.append(str(ROOT / "build/site"))
@@ -45,10 +51,18 @@ def python():
         )
         median(f"{name}, scikit-learn / dictum", theirs / FEW / ours * COUNT, least=100)
         wide = np.float64(rows[:FEW]), np.float64(atoms)
-        gap = dictum.sparse_encode(*wide, **settings) - sklearn.decomposition.sparse_encode(
-            *wide, **settings
+        own, peer = (
+            host.sparse_encode(*wide, **settings) for host in [dictum, sklearn.decomposition]
         )
-        report(f"{name}, greatest difference, float64", abs(gap).max(), most=1e-8)
+        report(f"{name}, greatest difference, float64", abs(own - peer).max(), most=1e-8)
+        if name == "lasso":
+            # scikit-learn's LARS ends at a kink that is within float32's epsilon of alpha.
+            exact = violations(*wide, peer, **settings) < 1e-10
+            report("  the share of scikit-learn's codes that are optimal", exact.mean())
+            report("  the greatest difference from those", abs(own - peer)[exact].max(), most=1e-8)
+            report(
+                "  dictum's worst violation", violations(*wide, own, **settings).max(), most=1e-10
+            )
     os.sched_setaffinity(0, cores)
 
 
