@@ -3,6 +3,7 @@
 -- maps are ever dense.
 local admm = require "dictum.solvers.conv_admm"
 local constraints = require "dictum.solvers.constraints"
+local limits = require "dictum.base.limits"
 local native = require "dictum.native"
 local options = require "dictum.base.options"
 local problems = require "dictum.solvers.conv_problem"
@@ -14,7 +15,11 @@ local conv_learn = {}
 
 ---@type Declarations
 conv_learn.options = options.merge(problems.penalty, {
-  atoms = { type = "count", most = 32768, help = "how many; by default those of `init`, or 32" },
+  atoms = {
+    type = "count",
+    most = limits.ATOMS,
+    help = "how many; by default those of `init`, or 32",
+  },
   size = options.merge(
     problems.window.size,
     { default = 8, help = "of an atom, as for `correlate`" }

@@ -1,12 +1,13 @@
 -- Cosines, the usual start for a dictionary of patches.
 local composed = require "dictum.maths.composed"
+local limits = require "dictum.base.limits"
 local native = require "dictum.native"
 local options = require "dictum.base.options"
 local text = require "dictum.base.text"
 
 local dct = {}
 
-local MOST_SIDE, MOST_ATOMS = 64, 32768
+local MOST_SIDE = 64
 
 ---@param length integer
 ---@param count integer
@@ -59,7 +60,7 @@ function dct.dct(size, atoms)
   return text.within("dct", function()
     local sides, length = read_sides(size)
     atoms = options.accept("the number of atoms", "count", atoms or length)
-    if atoms > MOST_ATOMS then text.fail("the limit is %d atoms", MOST_ATOMS) end
+    if atoms > limits.ATOMS then text.fail("the limit is %d atoms", limits.ATOMS) end
     local counts = frequency_counts(sides, atoms / length)
     local all, squares, unit = native.ones(1, 1), native.zeros(1, 1), native.matrix(counts):max()
     for axis, side in ipairs(sides) do
@@ -81,7 +82,7 @@ end
 function dct.for_length(length, atoms)
   local side = math.tointeger(math.sqrt(length))
   if side and side <= MOST_SIDE then return dct.dct(side, atoms) end
-  if atoms > MOST_ATOMS then text.fail("dct: the limit is %d atoms", MOST_ATOMS) end
+  if atoms > limits.ATOMS then text.fail("dct: the limit is %d atoms", limits.ATOMS) end
   return cosines(length, math.max(length, atoms)):columns("1:" .. atoms):normalise()
 end
 

@@ -6,6 +6,7 @@ local coder_options = require "dictum.solvers.coder_options"
 local dual = require "dictum.solvers.dual"
 local files = require "dictum.io.files"
 local first_atoms = require "dictum.solvers.first_atoms"
+local limits = require "dictum.base.limits"
 local missing = require "dictum.solvers.missing"
 local native = require "dictum.native"
 local options = require "dictum.base.options"
@@ -20,7 +21,7 @@ local learn = {}
 learn.options = options.merge(stream.options, atom_limits.options, {
   atoms = {
     type = "count",
-    most = 32768,
+    most = limits.ATOMS,
     help = "the size of the dictionary; by default that of `init`, or 256",
   },
   sparsity = { type = "count", help = "the most atoms in a code; by default a tenth of the rows" },

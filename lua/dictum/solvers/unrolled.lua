@@ -107,8 +107,8 @@ local function halves(x, settings)
 end
 
 ---Codes signals, or with `size` pictures, by the steps that `unroll` made; give both the same `size` and `stride`.
----Returns the dense codes
----and what the last dictionary rebuilds from them. Both have derivatives in the parameters and in x.
+---Returns the dense codes and what the last dictionary rebuilds from them. Both have derivatives in the
+---parameters and in x.
 ---@param parameters table
 ---@param x any
 ---@param given? table
